@@ -1,0 +1,112 @@
+"""budwood: a minimal evolution loop, onto which every technique is grafted as a plugin.
+
+These names and those of `budwood.cli` are public. The modules behind them are not.
+"""
+
+from budwood.archive import Archive, pareto_front
+from budwood.arrays import Floats, Ints
+from budwood.cases import Cases, Problem, Scaling, stratified_sample
+from budwood.component import Component, parameter, parameters_of
+from budwood.contracts import (
+    BestOfRun,
+    Command,
+    Fitness,
+    Observer,
+    Offspring,
+    Plan,
+    Preset,
+    Ranking,
+    Representation,
+    Scorer,
+    Scores,
+    Selection,
+    Sizing,
+    Space,
+    Survival,
+    Variation,
+)
+from budwood.defaults import dense_ranks
+from budwood.errors import BudwoodError, listing, unknown
+from budwood.files import atomic_write
+from budwood.hookspecs import hookimpl
+from budwood.loop import evolve
+from budwood.population import Evaluator, Population
+from budwood.primitives import (
+    Function,
+    Inputs,
+    Primitive,
+    PrimitiveSet,
+    RandomConstant,
+    Reduction,
+    Symbol,
+)
+from budwood.programs import Programs
+from budwood.recipe import Recipe, read_settings
+from budwood.registry import Registry, installed
+from budwood.result import Result, versions
+from budwood.run import Run, usable_cores
+from budwood.specs import build, build_primitives, parse_spec, to_data
+from budwood.state import Mating, State
+from budwood.step import Step
+
+__all__ = [
+    "Archive",
+    "BestOfRun",
+    "BudwoodError",
+    "Cases",
+    "Command",
+    "Component",
+    "Evaluator",
+    "Fitness",
+    "Floats",
+    "Function",
+    "Inputs",
+    "Ints",
+    "Mating",
+    "Observer",
+    "Offspring",
+    "Plan",
+    "Population",
+    "Preset",
+    "Primitive",
+    "PrimitiveSet",
+    "Problem",
+    "Programs",
+    "RandomConstant",
+    "Ranking",
+    "Recipe",
+    "Reduction",
+    "Registry",
+    "Representation",
+    "Result",
+    "Run",
+    "Scaling",
+    "Scorer",
+    "Scores",
+    "Selection",
+    "Sizing",
+    "Space",
+    "State",
+    "Step",
+    "Survival",
+    "Symbol",
+    "Variation",
+    "atomic_write",
+    "build",
+    "build_primitives",
+    "dense_ranks",
+    "evolve",
+    "hookimpl",
+    "installed",
+    "listing",
+    "parameter",
+    "parameters_of",
+    "pareto_front",
+    "parse_spec",
+    "read_settings",
+    "stratified_sample",
+    "to_data",
+    "unknown",
+    "usable_cores",
+    "versions",
+]

@@ -1,0 +1,3 @@
+from budwood.cli import main
+
+main()

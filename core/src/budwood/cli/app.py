@@ -1,0 +1,75 @@
+"""Assembles the `budwood` command from the core's commands and the plugins'."""
+
+import logging
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+import typer
+
+from budwood.cli.output import note
+from budwood.cli.plugins import plugins
+from budwood.cli.run import run
+from budwood.contracts import Command
+from budwood.errors import BudwoodError
+from budwood.registry import installed
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line. A user's mistake is one message and exit status 2."""
+    log = logging.getLogger("budwood")
+    log.setLevel(logging.INFO)
+    log.addHandler(handler := logging.StreamHandler())
+    try:
+        _assemble()(arguments, prog_name="budwood")
+    except BudwoodError as error:
+        note(f"Error: {error}")
+        sys.exit(2)
+    finally:
+        log.removeHandler(handler)
+
+
+def add_command(app: typer.Typer, command: Command) -> None:
+    """Mount a command, or a group of them, on an application."""
+    if isinstance(command.run, Mapping):
+        group = typer.Typer(no_args_is_help=True)
+        for name, function in command.run.items():
+            add_command(group, Command(name, function))
+        app.add_typer(group, name=command.name, help=command.summary)
+    else:
+        app.command(command.name, short_help=command.summary)(command.run)
+
+
+def _assemble() -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(_top_level)
+    registry = installed()
+    for command in (Command("run", run), Command("plugins", plugins)):
+        add_command(app, command)
+    for name in registry.names("command"):
+        try:
+            add_command(app, registry.find("command", name))
+        except BudwoodError as clash:
+            note(str(clash))
+    for complaint in registry.complaints():
+        note(complaint)
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"budwood {installed().versions['budwood']}")
+        raise typer.Exit
+
+
+def _top_level(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Genetic programming, with every technique a plugin."""

@@ -1,0 +1,57 @@
+"""The evolution loop. It knows nothing of trees or tables."""
+
+from collections.abc import Sequence
+
+from budwood.arrays import Ints
+from budwood.contracts import Observer
+from budwood.recipe import Recipe
+from budwood.result import Result
+from budwood.run import Run
+from budwood.state import Mating, State
+
+
+def evolve(
+    recipe: Recipe,
+    *,
+    rows: Ints | None = None,
+    watchers: Sequence[Observer] = (),
+    start: State | None = None,
+) -> Result:
+    """Run a recipe, on all of its problem's rows or on `rows`, from scratch or from `start`.
+
+    `watchers` are observers that are no part of the experiment, such as a progress bar.
+    """
+    run = Run(recipe, rows)
+    state = _first_generation(run) if start is None else run.adopt(start)
+    try:
+        reason = run.record(state, watchers) if start is None else run.exhausted()
+        while reason is None:
+            state = _next_generation(run, state)
+            reason = run.record(state, watchers)
+    finally:
+        for observer in (*recipe.observers, *watchers):
+            observer.finish(state)
+    return Result(run, state, reason)
+
+
+def _first_generation(run: Run) -> State:
+    programs = run.space.create(run.recipe.population_size, run.step("create"))
+    population = run.evaluator.score(programs, run.step("fitness"))
+    archive = run.recipe.best_of_run.update(None, population, run.held_out, run.step("best"))
+    return State(population, archive, run.history, run.memories)
+
+
+def _next_generation(run: Run, state: State) -> State:
+    recipe, step, population = run.recipe, run.step, state.population
+    varying = step("variation")
+
+    plan = recipe.variation.plan(recipe.survival.children_wanted(population), varying)
+    ranks = recipe.ranking.rank(population, step("ranking"))
+    chosen = recipe.selection.select(population, ranks, plan.parents, step("selection"))
+    parents = run.checked_parents(chosen, plan.parents, len(population))
+    offspring = recipe.variation.apply(plan, population, parents, varying)
+    children = run.evaluator.score_offspring(offspring, population, step("fitness"))
+    survivors = recipe.survival.survive(population, children, step("survival"))
+    archive = recipe.best_of_run.update(state.archive, survivors, run.held_out, step("best"))
+
+    return State(survivors, archive, run.history, run.memories, Mating(population, ranks, parents))

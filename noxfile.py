@@ -1,0 +1,49 @@
+"""`nox` runs the checks that CI runs. `nox --list` shows the other sessions."""
+
+import nox
+
+nox.options.default_venv_backend = "uv"
+nox.options.reuse_venv = "yes"
+nox.options.sessions = ["lint", "tests", "installs"]
+
+
+def sync(session, *groups):
+    """Install the workspace and some dependency groups, at the locked versions."""
+    flags = [f"--group={group}" for group in groups]
+    session.run_install(
+        *("uv", "sync", "--quiet", "--locked", "--no-default-groups", *flags),
+        f"--python={session.virtualenv.location}",
+        env={"UV_PROJECT_ENVIRONMENT": session.virtualenv.location},
+    )
+
+
+@nox.session
+def lint(session):
+    """Style, types and the direction of imports."""
+    sync(session, "lint", "test")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+    session.run("lint-imports")
+
+
+@nox.session
+def tests(session):
+    """The test suite."""
+    sync(session, "test")
+    session.run("pytest", "--numprocesses=auto", *session.posargs)
+
+
+@nox.session
+def installs(session):
+    """Each documented way to install, in a new environment outside the checkout."""
+    sync(session, "test")
+    session.run("pytest", "--numprocesses=auto", "tests/packaging", *session.posargs)
+
+
+@nox.session
+def bench(session):
+    """Speed and memory beside the peers. Name benchmarks after `--`, and run nothing else."""
+    sync(session, "bench")
+    with session.chdir("tests"):
+        session.run("python", "-m", "benchmarks", *session.posargs)

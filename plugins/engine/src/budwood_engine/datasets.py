@@ -1,0 +1,104 @@
+"""The fitness cases that the engine runs programs on."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from budwood import Cases, Floats, Ints
+from budwood_engine.formula import Formula, Variable
+
+
+def _narrowed(columns: NDArray[Any]) -> NDArray[np.float32]:
+    return np.ascontiguousarray(columns, np.float32)
+
+
+@attrs.frozen(eq=False)
+class Dataset(Cases):
+    """Rows of numbers, held by column, with a target for each.
+
+    `columns[i]` is `(variables[i] - shifts[i]) / scales[i]`, in float32; an infinite scale blanks
+    a column. The target is in its own units or, if there are `classes`, the index of each class.
+    """
+
+    variables: tuple[Variable, ...]
+    columns: NDArray[np.float32] = attrs.field(converter=_narrowed)
+    target: Floats
+    classes: int = 0
+    weights: Floats | None = None
+    shifts: Floats = attrs.field()
+    scales: Floats = attrs.field()
+
+    @shifts.default
+    def _unshifted(self) -> Floats:
+        return np.zeros(len(self.variables))
+
+    @scales.default
+    def _unscaled(self) -> Floats:
+        return np.ones(len(self.variables))
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def take(self, rows: Ints) -> Self:
+        weights = None if self.weights is None else self.weights[rows]
+        columns = self.columns.take(rows, axis=1)
+        return attrs.evolve(self, columns=columns, target=self.target[rows], weights=weights)
+
+    def in_own_units(self, formula: Formula) -> Formula:
+        """A formula over the scaled columns, rewritten over the variables as the user has them."""
+        index_of = {variable: index for index, variable in enumerate(self.variables)}
+
+        def scaled(variable: Variable) -> Formula:
+            shift, scale = self.shifts[index_of[variable]], self.scales[index_of[variable]]
+            if scale == np.inf:
+                return Formula.of(0)
+            shifted = Formula.of(variable).affine(-shift, 1)
+            return shifted if scale == 1 else Formula.call("div", shifted, scale)
+
+        return formula.substitute(scaled)
+
+
+@attrs.frozen(eq=False, slots=False)
+class TruthTable(Cases):
+    """Boolean cases, a row of `columns` for each input. They are evaluated 64 to a machine word."""
+
+    names: tuple[str, ...]
+    columns: NDArray[np.bool_]
+    target: NDArray[np.bool_]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.names
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def take(self, rows: Ints) -> Self:
+        return attrs.evolve(self, columns=self.columns[:, rows], target=self.target[rows])
+
+    @cached_property
+    def words(self) -> NDArray[np.uint64]:
+        """Packed rows: the inputs, then the target, then a mask of the bits that are cases."""
+        bits = np.vstack((self.columns, self.target, np.ones(len(self), bool)))
+        padded: NDArray[Any] = np.pad(bits, ((0, 0), (0, -len(self) % 64)))
+        return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view(np.uint64)
+
+
+def spread(values: NDArray[Any], weights: Floats | None = None) -> tuple[float, float]:
+    """The mean and standard deviation, safe from overflow up to the largest floats."""
+    lowest, highest = float(values.min()), float(values.max())
+    if lowest == highest:
+        return lowest, 0.0
+    # A power of two, so that dividing by it loses nothing.
+    unit = float(np.ldexp(0.5, np.frexp(max(-lowest, highest))[1]))
+    small = np.divide(values, unit, dtype=np.float64)
+    mean = float(np.average(small, weights=weights))
+    small -= mean
+    return mean * unit, float(np.sqrt(np.average(small * small, weights=weights))) * unit

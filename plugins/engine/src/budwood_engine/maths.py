@@ -1,0 +1,116 @@
+"""float32 forms of exp, log, sin, cos and tanh that compile to vector instructions.
+
+numba calls the C library for these, one number at a time. Here each is a range reduction and a
+polynomial, with selects for branches. Each is within 3 units in the last place, and treats
+infinities, NaN and subnormal numbers as the C library does. The exception is sin and cos beyond
+2^23, where neighbouring float32 values are a radian or more apart: they give NaN.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+from numpy import float32 as f32
+from numpy import int32 as i32
+
+from budwood_engine.jit import inlined
+
+# mypy: ignore-errors
+
+_fused = partial(inlined, fastmath=frozenset({"contract"}))
+
+_LN2_HIGH = f32(355 / 512)  # Nine bits, so that its product with any exponent is exact.
+_LN2_LOW = f32(math.log(2) - 355 / 512)
+_LOG2_E = f32(1 / math.log(2))
+_ROUNDER = f32(1.5 * 2**23)  # Adding it leaves the nearest integer in the low bits.
+_WIDE_ROUNDER = 1.5 * 2**52
+_PI_HIGH = math.ldexp(round(math.ldexp(math.pi, 26)), -26)
+_PI_LOW = (math.pi - _PI_HIGH) + math.sin(math.pi)  # The last term is what math.pi lacks of π.
+_SQRT_HALF_BITS = f32(math.sqrt(0.5)).view(i32)
+
+# Taylor series, highest power first.
+_EXPM1 = tuple(f32(1 / math.factorial(n)) for n in range(7, 1, -1))
+_SIN = tuple(f32((-1) ** (n // 2) / math.factorial(n)) for n in range(13, 1, -2))
+_ATANH = tuple(f32(2 / n) for n in range(9, 1, -2))
+
+
+@_fused
+def _horner(x, coefficients):
+    total = coefficients[0]
+    for coefficient in coefficients[1:]:
+        total = total * x + coefficient
+    return total
+
+
+@inlined
+def _power_of_two(exponent):
+    return i32((exponent + 127) << 23).view(f32)
+
+
+@_fused
+def _split_exponential(x):
+    """The integer k and the small number e for which exp(x) = 2^k (1 + e)."""
+    rounded = x * _LOG2_E + _ROUNDER
+    k = rounded - _ROUNDER
+    rest = (x - k * _LN2_HIGH) - k * _LN2_LOW
+    whole = i32(f32(rounded).view(i32) - f32(_ROUNDER).view(i32))
+    return whole, rest + rest * rest * _horner(rest, _EXPM1)
+
+
+@_fused
+def exp(x):
+    x = f32(89) if x > f32(89) else x
+    x = f32(-104) if x < f32(-104) else x
+    k, excess = _split_exponential(x)
+    # In two factors, so that overflow and gradual underflow come out by themselves.
+    half = i32(k >> 1)
+    return (f32(1) + excess) * _power_of_two(half) * _power_of_two(i32(k - half))
+
+
+@_fused
+def tanh(x):
+    magnitude = f32(10) if abs(x) > f32(10) else abs(x)
+    k, excess = _split_exponential(magnitude + magnitude)
+    scale = _power_of_two(k)
+    expm1 = scale * excess + (scale - f32(1))
+    return math.copysign(expm1 / (expm1 + f32(2)), x)
+
+
+@_fused
+def log(x):
+    is_subnormal = x < f32(2.0**-126)
+    bits = i32(f32(x * f32(2.0**23) if is_subnormal else x).view(i32) - _SQRT_HALF_BITS)
+    exponent = f32(i32(bits >> 23)) - (f32(23) if is_subnormal else f32(0))
+    excess = i32((bits & 0x7FFFFF) + _SQRT_HALF_BITS).view(f32) - f32(1)
+    # log(1 + e) = 2 atanh(s) for s = e / (2 + e), and 2s = e - se.
+    s = excess / (f32(2) + excess)
+    of_mantissa = excess - s * (excess - s * s * _horner(s * s, _ATANH))
+    result = exponent * _LN2_HIGH + (of_mantissa + exponent * _LN2_LOW)
+    result = result if x < f32(np.inf) else x
+    result = f32(-np.inf) if x == f32(0) else result
+    return f32(np.nan) if x < f32(0) else result
+
+
+@_fused
+def _shifted_sine(x, half_turns):
+    """sin(x + half_turns·π). The reduction is in float64, to stay accurate near the zeros."""
+    wide = np.float64(x)
+    rounded = (wide * (1 / math.pi) + half_turns) + _WIDE_ROUNDER
+    multiple = (rounded - _WIDE_ROUNDER) - half_turns
+    rest = f32((wide - multiple * _PI_HIGH) - multiple * _PI_LOW)
+    sine = rest + rest * (rest * rest) * _horner(rest * rest, _SIN)
+    sign = i32(i32(np.float64(rounded).view(np.int64)) << 31)
+    return i32(f32(sine).view(i32) ^ sign).view(f32) if abs(x) <= f32(2**23) else f32(np.nan)
+
+
+@inlined
+def sin(x):
+    return _shifted_sine(x, 0.0)
+
+
+@inlined
+def cos(x):
+    return _shifted_sine(x, 0.5)
+
+
+VECTORISED = {"exp": exp, "log": log, "sin": sin, "cos": cos, "tanh": tanh}

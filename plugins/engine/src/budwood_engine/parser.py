@@ -1,0 +1,151 @@
+"""Reads formulas such as `2*x + sin(y)` or `add(x, y)`, by Dijkstra's shunting yard."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+
+import attrs
+
+from budwood import BudwoodError, Function, Primitive, unknown
+from budwood_engine.formula import (
+    NEGATION,
+    PLAIN_NAME,
+    PRECEDENCE,
+    Formula,
+    Operator,
+    Token,
+    Variable,
+)
+from budwood_engine.primitives import FUNCTIONS
+
+_WORD = re.compile(
+    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+      | (?P<call>{PLAIN_NAME})\s*\(
+      | (?P<name>{PLAIN_NAME})
+      | `(?P<quoted>(?:[^`]|``)*)`
+      | (?P<sign>\*\*|\S)""",
+    re.VERBOSE,
+)
+
+VariableReader: TypeAlias = Callable[[str, str, int], tuple[Variable, int]]
+"""Given a name, the whole text and where the name ends: the variable, and where that ends."""
+
+
+class _Word(NamedTuple):
+    kind: str
+    text: str
+    position: int
+    variable: Variable | None = None
+
+
+@attrs.define
+class _Pending:
+    """An operator that awaits its right side or, at level 0, an open bracket."""
+
+    operator: Operator | None
+    level: int
+    position: int
+    arguments: int = 1
+
+
+def parse_formula(
+    text: str, primitives: Iterable[Primitive] = (), read_variable: VariableReader | None = None
+) -> Formula:
+    """Read a formula that uses built-in functions or `primitives`. Backticks quote odd names."""
+    operators: dict[str, Operator] = dict(FUNCTIONS)
+    operators |= {p.name: p for p in primitives if isinstance(p, Operator)}
+    parser = _Parser(operators)
+    wants_value = True
+    for word in _words(text, read_variable):
+        wants_value = parser.read_value(word) if wants_value else parser.read_connective(word)
+    return Formula(tuple(parser.output))
+
+
+def _words(text: str, read_variable: VariableReader | None) -> Iterator[_Word]:
+    end = 0
+    while match := _WORD.search(text, end):
+        kind, end, variable = str(match.lastgroup), match.end(), None
+        word = "^" if kind == "sign" and match[kind] == "**" else match[kind]
+        if kind in ("name", "quoted"):
+            name = word.replace("``", "`")
+            variable, end = (
+                read_variable(name, text, end) if read_variable else (Variable(name), end)
+            )
+        yield _Word(kind, word, match.start() + 1, variable)
+    yield _Word("end", "", len(text) + 1)
+
+
+class _Parser:
+    """Each `read_` method takes one word, and says whether a value must come next."""
+
+    def __init__(self, operators: dict[str, Operator]) -> None:
+        self.operators = operators
+        self.by_sign = {o.infix: o for o in operators.values() if isinstance(o, Function)}
+        self.output: list[Token] = []
+        self.pending: list[_Pending] = []
+        self.negated_literal: _Pending | None = None
+
+    def read_value(self, word: _Word) -> bool:
+        match word.kind, word.text:
+            case "number", digits if math.isfinite(float(digits)):
+                self.output.append(float(digits))
+                self.negated_literal = self.pending[-1] if self.pending else None
+                return False
+            case _ if word.variable:
+                self.output.append(word.variable)
+                return False
+            case "call", name:
+                if name not in self.operators:
+                    raise unknown("function", name, self.operators)
+                self.pending.append(_Pending(self.operators[name], 0, word.position))
+            case "sign", "(":
+                self.pending.append(_Pending(None, 0, word.position))
+            case "sign", "-":
+                self.pending.append(_Pending(FUNCTIONS["neg"], NEGATION, word.position))
+            case _:
+                raise _unexpected(word, "a value")
+        return True
+
+    def read_connective(self, word: _Word) -> bool:
+        if word.kind == "sign" and word.text in PRECEDENCE:
+            level = PRECEDENCE[word.text]
+            self._release(level + (word.text == "^"))
+            self.pending.append(_Pending(self.by_sign[word.text], level, word.position))
+            return True
+        self._release(1)
+        bracket = self.pending[-1] if self.pending else None
+        match word.kind, word.text:
+            case "end", _ if bracket is None:
+                return False
+            case "sign", "," if bracket and bracket.operator:
+                bracket.arguments += 1
+                return True
+            case "sign", ")" if bracket:
+                self._close(self.pending.pop())
+                return False
+        raise _unexpected(word, "an operator or ')'" if bracket else "an operator")
+
+    def _release(self, least_level: int) -> None:
+        while self.pending and self.pending[-1].level >= least_level:
+            done, last = self.pending.pop(), self.output[-1]
+            if done is self.negated_literal and done.level == NEGATION and isinstance(last, float):
+                self.output[-1] = -last
+            elif done.operator:
+                self.output.append(done.operator)
+
+    def _close(self, bracket: _Pending) -> None:
+        if operator := bracket.operator:
+            if bracket.arguments != operator.arity:
+                raise BudwoodError(
+                    f"At position {bracket.position} of the formula, {operator.name} is given "
+                    f"{bracket.arguments} argument(s), but takes {operator.arity}."
+                )
+            self.output.append(operator)
+
+
+def _unexpected(word: _Word, wanted: str) -> BudwoodError:
+    found = "its end" if word.kind == "end" else repr(word.text)
+    return BudwoodError(
+        f"At position {word.position} of the formula, expected {wanted} but found {found}."
+    )

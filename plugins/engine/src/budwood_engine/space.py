@@ -1,0 +1,80 @@
+"""What a representation must provide for the engine to run and print its programs."""
+
+from abc import abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from budwood import BudwoodError, Cases, Inputs, Ints, Primitive, Programs, RandomConstant, Space
+from budwood_engine.datasets import Dataset
+from budwood_engine.formula import Formula, Token, Variable
+from budwood_engine.primitives import VARIABLES, Constant
+
+MAX_ARITY = 3
+
+VERTEX = np.dtype(
+    [("symbol", "i4"), ("first", "i4"), ("second", "i4"), ("third", "i4"), ("value", "f8")],
+    align=True,
+)
+"""One vertex of a graph. `symbol` indexes the space's primitives; `first` to `third` are earlier
+vertices, or -1. The `value` of a terminal is its constant, or the index of its input."""
+
+
+class Graph(NamedTuple):
+    """Programs with every repeated subexpression stored once, and the vertex of each program."""
+
+    vertices: NDArray[Any]
+    roots: NDArray[np.int32]
+
+
+class GraphSpace(Space):
+    """A space whose programs can be lowered to a graph.
+
+    A primitive list with no terminal gets the variables and, if they are numbers, constants.
+    """
+
+    def __init__(self, primitives: tuple[Primitive, ...], training: Cases) -> None:
+        is_numeric = isinstance(training, Dataset)
+        if all(primitive.arity for primitive in primitives):
+            primitives = (*primitives, VARIABLES, *([Constant()] if is_numeric else []))
+        for primitive in primitives:
+            if primitive.arity > MAX_ARITY:
+                raise BudwoodError(f"{primitive.name!r} takes more than {MAX_ARITY} arguments.")
+        self.primitives = primitives
+        self.training = training
+        self.variables = (
+            training.variables
+            if isinstance(training, Dataset)
+            else tuple(map(Variable, training.inputs))
+        )
+
+    @abstractmethod
+    def lower(self, programs: Programs) -> Graph:
+        """Build the graph of the programs, usually with `budwood_engine.graph.intern`."""
+
+    def keys(self, programs: Programs) -> Ints:
+        return self.lower(programs).roots.astype(np.intp)
+
+    def text(self, programs: Programs, index: int) -> str:
+        return str(self.formula(programs, index))
+
+    def formula(self, programs: Programs, index: int) -> Formula:
+        """One program as a formula over the columns as the search sees them."""
+        graph = self.lower(programs.between(index, index + 1))
+        vertices = graph.vertices.tolist()
+        backwards: list[Token] = []
+        to_visit = [int(graph.roots[0])]
+        while to_visit:
+            symbol, *arguments, value = vertices[to_visit.pop()]
+            backwards.append(self._token(self.primitives[symbol], value))
+            to_visit += arguments[: self.primitives[symbol].arity]
+        return Formula(tuple(reversed(backwards)))
+
+    def _token(self, primitive: Primitive, value: float) -> Token:
+        if isinstance(primitive, Inputs):
+            return self.variables[int(value)]
+        if isinstance(primitive, RandomConstant):
+            # The shortest decimal that is the same float32: 0.1, not 0.10000000149011612.
+            return float(str(np.float32(value)))
+        return primitive

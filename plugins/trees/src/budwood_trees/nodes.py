@@ -1,0 +1,31 @@
+"""How a tree is stored: its nodes in prefix order, so that every subtree is a slice."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from budwood import Ints
+
+NODE = np.dtype([("symbol", "i2"), ("span", "u2"), ("value", "f4")], align=True)
+"""`symbol` indexes the space's primitives, and `span` counts the nodes of the subtree. The `value`
+of a terminal is its constant, or the index of its input."""
+
+MOST_NODES = int(np.iinfo(np.uint16).max)
+
+
+class Grammar(NamedTuple):
+    """What compiled code may build trees from, and within which limits."""
+
+    arities: Ints
+    functions: Ints
+    terminals: NDArray[Any]
+    """One node for each variable and each kind of random constant."""
+    pool_of: Ints
+    """For each symbol, its row of `pools`, or -1 if it is not a random constant."""
+    pools: NDArray[np.float32]
+    """Freshly drawn values for the random constants."""
+    function_share: float
+    """The chance that `grow` places a function where it may place either."""
+    max_size: int
+    max_depth: int

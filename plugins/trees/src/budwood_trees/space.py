@@ -1,0 +1,131 @@
+"""The trees that one run can hold."""
+
+import numpy as np
+
+from budwood import (
+    BudwoodError,
+    Cases,
+    Floats,
+    Inputs,
+    Ints,
+    Primitive,
+    Programs,
+    RandomConstant,
+    Step,
+    unknown,
+)
+from budwood_engine import Formula, Graph, GraphSpace, Leaf, Operator, Variable, parse_formula
+from budwood_engine.draws import stream
+from budwood_trees import growth, structure
+from budwood_trees.nodes import NODE, Grammar
+from budwood_trees.representation import Trees
+
+_REDRAWS = 20
+"""Rounds of drawing again for duplicates. Shallow trees may be too few for all to differ."""
+
+_Prefix = list[tuple[int, int, float]]
+
+
+class TreeSpace(GraphSpace):
+    def __init__(self, trees: Trees, primitives: tuple[Primitive, ...], training: Cases) -> None:
+        super().__init__(primitives, training)
+        self.trees = trees
+        self.arities = np.array([primitive.arity for primitive in self.primitives], np.intp)
+        functions = self.arities.nonzero()[0].copy()
+        terminals = self._terminals()
+        if not len(functions) or not len(terminals):
+            lacking = "terminal" if len(functions) else "function"
+            raise BudwoodError(f"Trees need at least one {lacking} among the primitives.")
+        self.constants = [p for p in self.primitives if isinstance(p, RandomConstant)]
+        pool_of = [self.constants.index(p) if p in self.constants else -1 for p in self.primitives]
+        even_share = len(functions) / (len(functions) + len(terminals))
+        self._grammar = Grammar(
+            self.arities,
+            functions,
+            terminals,
+            np.array(pool_of, np.intp),
+            np.empty((0, 0), np.float32),
+            even_share if trees.function_share is None else float(trees.function_share),
+            trees.max_size,
+            trees.max_depth,
+        )
+
+    def grammar(self, constants: int, rng: np.random.Generator) -> Grammar:
+        """The grammar, with this many fresh values of each random constant to draw from."""
+        pools = [constant.draw(constants, self.training, rng) for constant in self.constants]
+        return self._grammar._replace(pools=np.array(pools, np.float32).reshape(-1, constants))
+
+    def create(self, count: int, step: Step) -> Programs:
+        least, greatest = self.trees.initial_depths[0], self.trees.initial_depths[-1]
+        shares, depths = np.divmod(np.arange(count), greatest - least + 1)
+        depths = np.minimum(least + depths, self.trees.max_depth)
+        is_full = {"full": shares >= 0, "grow": shares < 0, "ramped": shares % 2 == 0}
+
+        def draw(which: Ints) -> Programs:
+            grammar, full = self.grammar(8 * count, step.rng), is_full[self.trees.initialiser]
+            return Programs(
+                *growth.grow_trees(depths[which], full[which], grammar, stream(step.rng))
+            )
+
+        programs = draw(np.arange(count))
+        for _ in range(_REDRAWS if self.trees.unique else 0):
+            places = np.arange(count)
+            repeats = np.delete(places, np.unique(self.keys(programs), return_index=True)[1])
+            if not len(repeats):
+                break
+            places[repeats] = count + np.arange(len(repeats))
+            programs = programs.join(draw(repeats)).take(places)
+        return programs
+
+    def lower(self, programs: Programs) -> Graph:
+        return structure.lower(programs.nodes, programs.offsets, self.arities)
+
+    def depths(self, programs: Programs) -> Ints:
+        return structure.heights(programs.nodes, programs.offsets)
+
+    def distances(self, left: Programs, right: Programs) -> Floats:
+        if len(left) != len(right):
+            raise ValueError("Distances are between pairs, so both sides must be as many.")
+        arrays = left.nodes, left.offsets, right.nodes, right.offsets
+        return structure.overlay_distances(*arrays, self.arities)
+
+    def parse(self, *texts: str) -> Programs:
+        """The trees that print as these texts."""
+        programs = Programs.of(self._encode(parse_formula(t, self.primitives)) for t in texts)
+        if (depth := self.depths(programs).max()) > self.trees.max_depth:
+            raise BudwoodError(f"The formula is {depth} deep; max_depth is {self.trees.max_depth}.")
+        return programs
+
+    def _terminals(self) -> structure.Nodes:
+        def count(terminal: Primitive) -> int:
+            is_each_input = isinstance(terminal, Inputs) and not terminal.vector
+            return len(self.variables) if is_each_input else 1
+
+        kinds = [(symbol, p) for symbol, p in enumerate(self.primitives) if not p.arity]
+        return np.array([(symbol, 1, i) for symbol, p in kinds for i in range(count(p))], NODE)
+
+    def _encode(self, formula: Formula) -> structure.Nodes:
+        if formula.size > self.trees.max_size:
+            limit = self.trees.max_size
+            raise BudwoodError(f"The formula has {formula.size:,} nodes; max_size is {limit:,}.")
+        names = {variable.name: index for index, variable in enumerate(self.variables)}
+
+        def symbol_of(what: str, matches: list[bool]) -> int:
+            if not any(matches):
+                raise BudwoodError(f"The formula uses {what}, which the primitives do not include.")
+            return matches.index(True)
+
+        def leaf(token: Leaf) -> _Prefix:
+            if not isinstance(token, Variable):
+                is_constant = [isinstance(p, RandomConstant) for p in self.primitives]
+                return [(symbol_of("a constant", is_constant), 1, token)]
+            if token.name not in names:
+                raise unknown("variable", token.name, names)
+            is_input = [isinstance(p, Inputs) for p in self.primitives]
+            return [(symbol_of("a variable", is_input), 1, names[token.name])]
+
+        def call(operator: Operator, arguments: list[_Prefix]) -> _Prefix:
+            symbol = symbol_of(operator.name, [p == operator for p in self.primitives])
+            return sum(arguments, [(symbol, 1 + sum(map(len, arguments)), 0.0)])
+
+        return np.array(formula.fold(leaf, call), NODE)

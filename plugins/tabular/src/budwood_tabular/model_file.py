@@ -1,0 +1,97 @@
+"""Model files: versioned JSON, with formulas stored as they print. Nothing in one is run."""
+
+import json
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+from budwood import BudwoodError, atomic_write, build_primitives
+from budwood.cli import to_json
+from budwood_engine import FUNCTIONS, Operator
+from budwood_tabular.inputs import parse
+from budwood_tabular.model import Candidate, Model
+
+FORMAT = "budwood-model"
+VERSION = 1
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    tokens = (t for candidate in model.front for f in candidate.formulas for t in f.tokens)
+    added = {t.name for t in tokens if isinstance(t, Operator) and FUNCTIONS.get(t.name) != t}
+    data = {
+        "format": FORMAT,
+        "version": VERSION,
+        "target": model.target,
+        "classes": model.classes,
+        "columns": model.columns,
+        "fills": model.fills,
+        "fallbacks": model.fallbacks,
+        "primitives": sorted(added),
+        "measure": model.measure,
+        "chosen": model.chosen,
+        "front": [{"loss": c.loss, "formulas": list(map(str, c.formulas))} for c in model.front],
+        **model.origin,
+    }
+    # A line for each key: compact, yet readable and easy to compare.
+    lines = (f"{to_json(key)}: {to_json(value, indent=None)}" for key, value in data.items())
+    with atomic_write(path) as file:
+        file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    try:
+        data = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise BudwoodError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise BudwoodError(f"{path} is damaged, or is not a model file: {error}") from error
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise BudwoodError(f"{path} is not a budwood model file.")
+    if isinstance(data.get("version"), int) and data["version"] > VERSION:
+        raise BudwoodError(
+            f"{path} is in format {data['version']}, from a newer budwood; this one reads up to "
+            f"format {VERSION}. Upgrade budwood-tabular."
+        )
+    try:
+        primitives = build_primitives(data.get("primitives", []))
+    except BudwoodError as error:
+        raise BudwoodError(f"{path} needs a plugin that is not installed. {error}") from error
+    try:
+        return _checked(_model(data, primitives))
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
+        raise BudwoodError(f"{path} is damaged: {type(error).__name__}: {error}") from error
+
+
+def _model(data: dict[str, Any], primitives: Any) -> Model:
+    front = (
+        Candidate(
+            tuple(parse(text, primitives) for text in entry["formulas"]),
+            math.inf if entry["loss"] is None else float(entry["loss"]),
+        )
+        for entry in data["front"]
+    )
+    return Model(
+        target=str(data["target"]),
+        classes=tuple(data["classes"]),
+        columns=tuple(map(str, data["columns"])),
+        fills={name: float(fill) for name, fill in data["fills"].items()},
+        fallbacks=tuple(map(float, data["fallbacks"])),
+        measure=str(data["measure"]),
+        front=tuple(front),
+        chosen=data["chosen"],
+        origin={key: data[key] for key in ("recipe", "generations", "versions")},
+    )
+
+
+def _checked(model: Model) -> Model:
+    wanted = len(model.classes) if len(model.classes) > 2 else 1
+    if not (type(model.chosen) is int and 0 <= model.chosen < len(model.front)):
+        raise ValueError("the chosen formula is not in the front")
+    if len(model.classes) == 1 or not all(isinstance(c, str | int | float) for c in model.classes):
+        raise ValueError("the classes are not two or more labels")
+    if {len(model.fallbacks), *(len(candidate.formulas) for candidate in model.front)} != {wanted}:
+        raise ValueError("the number of formulas does not match the classes")
+    if not all(map(math.isfinite, (*model.fallbacks, *model.fills.values()))):
+        raise ValueError("a stand-in value is not finite")
+    return model

@@ -1,0 +1,197 @@
+"""Algebraic tidying: constants are folded and gathered, and like terms and factors are merged.
+
+Every subexpression is brought to one form, a constant plus a weighted sum of products of powers.
+Products of sums are never multiplied out. The result equals the original wherever that is defined.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple, TypeAlias
+
+from budwood import Function
+from budwood_engine import FUNCTIONS, Formula, Leaf, Operator, Variable
+
+_Product: TypeAlias = frozenset[tuple[Formula, int]]
+"""Factors, each with its exponent."""
+
+INTRODUCED = ("add", "sub", "mul", "div", "square", "pow", "min", "max", "gt", "lt")
+"""The functions that a simplified formula may use though the original did not."""
+
+_LARGEST_EXPONENT = 16
+_CANCELLED = 1e-12
+
+
+class _Sum(NamedTuple):
+    constant: float
+    terms: dict[_Product, float]
+
+
+def simplify(formula: Formula, whole: Collection[Formula] = ()) -> Formula:
+    """An equal formula that is no larger. Sums in `whole`, such as `t - 1.7e9`, are kept intact."""
+
+    def combine(operator: Operator, arguments: list[_Sum]) -> _Sum:
+        result = _combine(operator, arguments)
+        is_shifted = whole and len(result.terms) == 1 and result.constant
+        return _atom(written) if is_shifted and (written := _write(result)) in whole else result
+
+    try:
+        simpler = _write(formula.fold(_leaf, combine))
+    except (ArithmeticError, ValueError):
+        return formula
+    is_finite = all(math.isfinite(token) for token in simpler.tokens if isinstance(token, float))
+    return simpler if is_finite and simpler.size <= formula.size else formula
+
+
+def _leaf(leaf: Leaf) -> _Sum:
+    return _atom(Formula.of(leaf)) if isinstance(leaf, Variable) else _Sum(leaf, {})
+
+
+def _atom(formula: Formula, weight: float = 1.0, constant: float = 0.0) -> _Sum:
+    return _Sum(constant, {frozenset([(formula, 1)]): weight})
+
+
+def _combine(operator: Operator, arguments: list[_Sum]) -> _Sum:
+    if isinstance(operator, Function) and not any(argument.terms for argument in arguments):
+        return _Sum(float(operator.apply(*(argument.constant for argument in arguments))), {})
+    a, b = arguments[0], arguments[-1]
+    match operator.name if FUNCTIONS.get(operator.name) == operator else "":
+        case "add":
+            return _add(a, b)
+        case "sub":
+            return _add(a, _times(b, -1))
+        case "neg":
+            return _times(a, -1)
+        case "mul":
+            return _multiply(a, b)
+        case "div":
+            return _multiply(a, _power(b, -1))
+        case "square":
+            return _power(a, 2)
+        case "pow" if not b.terms and b.constant % 1 == 0 and abs(b.constant) <= _LARGEST_EXPONENT:
+            return _power(a, int(b.constant))
+        case "abs" | "sqrt" | "log":
+            return _without_inner_scale(operator.name, a)
+        case "min" | "max" | "gt" | "lt":
+            return _comparison(operator.name, a, b)
+        case "exp" if abs(a.constant) < 10:
+            return _atom(Formula.call("exp", _write(_Sum(0.0, a.terms))), math.exp(a.constant))
+    return _atom(Formula.call(operator, *map(_write, arguments)))
+
+
+def _add(a: _Sum, b: _Sum) -> _Sum:
+    def total(x: float, y: float) -> float:
+        return 0.0 if abs(x + y) <= _CANCELLED * abs(x) else x + y
+
+    terms = a.terms | {key: total(a.terms.get(key, 0.0), w) for key, w in b.terms.items()}
+    return _Sum(total(a.constant, b.constant), {key: w for key, w in terms.items() if w})
+
+
+def _times(a: _Sum, factor: float) -> _Sum:
+    terms = {product: weight * factor for product, weight in a.terms.items() if factor}
+    return _Sum(a.constant * factor, terms)
+
+
+def _over(a: _Sum, divisor: float) -> _Sum:
+    """Unlike multiplying by the reciprocal, this makes a weight equal to the divisor exactly 1."""
+    return _Sum(a.constant / divisor, {product: w / divisor for product, w in a.terms.items()})
+
+
+def _commonest_weight(a: _Sum) -> float:
+    """The weight that, taken out as a factor, leaves the most terms with none."""
+    counts = Counter(map(abs, a.terms.values()))
+    return max(a.terms.values(), key=lambda weight: counts[abs(weight)])
+
+
+def _as_product(a: _Sum) -> tuple[float, _Product]:
+    weight = _commonest_weight(a)
+    if len(a.terms) == 1 and not a.constant:
+        return weight, next(iter(a.terms))
+    return weight, frozenset([(_write(_over(a, weight)), 1)])
+
+
+def _multiply(a: _Sum, b: _Sum) -> _Sum:
+    if not (a.terms and b.terms):
+        return _times(a, b.constant) if a.terms else _times(b, a.constant)
+    (left_weight, left), (right_weight, right) = _as_product(a), _as_product(b)
+    exponents = Counter(dict(left))
+    exponents.update(dict(right))
+    product = frozenset((factor, n) for factor, n in exponents.items() if n)
+    weight = left_weight * right_weight
+    return _Sum(0.0, {product: weight}) if product else _Sum(weight, {})
+
+
+def _power(a: _Sum, exponent: int) -> _Sum:
+    if not (a.terms and exponent):
+        return _Sum(a.constant**exponent, {})
+    weight, product = _as_product(a)
+    return _Sum(0.0, {frozenset((factor, n * exponent) for factor, n in product): weight**exponent})
+
+
+def _without_inner_scale(name: str, a: _Sum) -> _Sum:
+    weight = _commonest_weight(a)
+    outer = Formula.call(name, _write(_over(a, weight if name == "abs" else abs(weight))))
+    if name == "log":
+        return _atom(outer, constant=math.log(abs(weight)))
+    return _atom(outer, abs(weight) if name == "abs" else math.sqrt(abs(weight)))
+
+
+_MIRRORED = {"min": "max", "max": "min", "gt": "lt", "lt": "gt"}
+
+
+def _comparison(name: str, a: _Sum, b: _Sum) -> _Sum:
+    """Move the left side's weight and constant to the right: `2*x + 1 > 7` becomes `x > 3`."""
+    is_test = name in ("gt", "lt")
+    if not a.terms:
+        name, a, b = _MIRRORED[name] if is_test else name, b, a
+    weight = _commonest_weight(a)
+    left = _write(_over(_Sum(0.0, a.terms), weight))
+    right = _write(_over(_add(b, _Sum(-a.constant, {})), weight))
+    compared = Formula.call(name if weight > 0 else _MIRRORED[name], left, right)
+    return _atom(compared) if is_test else _atom(compared, weight, a.constant)
+
+
+def _write(a: _Sum) -> Formula:
+    plain = _write_terms(a)
+    if len(a.terms) < 2 or abs(weight := _commonest_weight(a)) == 1:
+        return plain
+    factored = _write_terms(_over(_Sum(0.0, a.terms), weight)).affine(a.constant, weight)
+    return factored if factored.size < plain.size else plain
+
+
+def _write_terms(a: _Sum) -> Formula:
+    parts: list[tuple[_Product, float]] = [*a.terms.items()]
+    if a.constant or not parts:
+        parts.append((frozenset(), a.constant))
+    # Something positive goes first, if there is any, so that the rest can be subtracted.
+    first = next((index for index, (_, weight) in enumerate(parts) if weight > 0), 0)
+    written = _write_product(*parts.pop(first))
+    for product, weight in parts:
+        sign = "add" if weight > 0 else "sub"
+        written = Formula.call(sign, written, _write_product(product, abs(weight)))
+    return written
+
+
+def _write_product(product: _Product, weight: float) -> Formula:
+    # Sorted, because the order of a set differs from one process to the next.
+    factors = list(product)
+    if len(factors) > 1:
+        factors.sort(key=lambda pair: (len(pair[0].tokens), str(pair[0])))
+    above = [_write_power(factor, n) for factor, n in factors if n > 0]
+    below = [_write_power(factor, -n) for factor, n in factors if n < 0]
+    if weight != 1 or not above:
+        above.insert(0, Formula.of(weight))
+    return Formula.call("div", _chain(above), _chain(below)) if below else _chain(above)
+
+
+def _write_power(factor: Formula, exponent: int) -> Formula:
+    if exponent == 2:
+        return Formula.call("square", factor)
+    return factor if exponent == 1 else Formula.call("pow", factor, exponent)
+
+
+def _chain(factors: list[Formula]) -> Formula:
+    product = factors[0]
+    for factor in factors[1:]:
+        product = Formula.call("mul", product, factor)
+    return product

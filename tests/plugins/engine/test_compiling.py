@@ -1,0 +1,61 @@
+import math
+import os
+import subprocess
+import sys
+from math import exp
+
+import numpy as np
+import pytest
+
+from budwood import BudwoodError, Function
+from budwood_engine import FUNCTIONS
+from budwood_engine.kernels import apply, kernel
+
+
+def python(code, **environment):
+    command = [sys.executable, "-B", "-c", code]
+    return subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, check=True
+    )
+
+
+def halved(x):
+    return 0.5 * x
+
+
+def test_a_primitive_may_use_helpers_closures_and_any_spelling_of_maths():
+    def make(offset):
+        return lambda x: halved(math.sin(x)) + np.tanh(x) + exp(x) + offset
+
+    x = np.linspace(-2, 2, 100)
+    for offset in (1.0, 2.0):
+        function = Function(make(offset), "mixed")
+        np.testing.assert_allclose(
+            apply(function, x), np.sin(x) / 2 + np.tanh(x) + np.exp(x) + offset
+        )
+        narrow, out = x.astype(np.float32), np.empty(100, np.float32)
+        pointers = (np.ctypeslib.as_ctypes(array) for array in (out, narrow, narrow, narrow))
+        kernel(function, np.float32).ctypes(*pointers, 100)
+        np.testing.assert_allclose(out, apply(function, x), atol=1e-5)
+
+
+def test_a_primitive_that_cannot_be_compiled_is_named():
+    with pytest.raises(BudwoodError, match="'wordy' cannot be compiled"):
+        kernel(Function(lambda x: open(x), "wordy"), np.float32)  # noqa: PTH123, SIM115
+
+
+def test_built_in_functions_are_plain_python():
+    assert FUNCTIONS["pdiv"].apply(1.0, 0.0) == 1
+    assert FUNCTIONS["aq"].apply(5.0, 0.75) == 4
+
+
+def test_the_cache_notices_a_changed_helper_and_otherwise_compiles_nothing(tmp_path):
+    code = (
+        "import logging; logging.basicConfig(level='INFO')\n"
+        "from budwood import Function; from budwood_engine.kernels import apply\n"
+        "def helper(x): return x + {}\n"
+        "print(apply(Function(lambda x: helper(x), 'f'), [1.0])[0])"
+    )
+    runs = [python(code.format(step), NUMBA_CACHE_DIR=str(tmp_path)) for step in (1.0, 1.0, 2.0)]
+    assert [float(run.stdout) for run in runs] == [2, 2, 3]
+    assert ["Compiling" in run.stderr for run in runs] == [True, False, True]

@@ -27,6 +27,7 @@ class Run:
 
     def __init__(self, recipe: Recipe, rows: Ints | None = None) -> None:
         self.recipe = recipe
+        self.threads = recipe.threads or usable_cores()
         self.work = Work()
         self.history: list[dict[str, Any]] = []
         self.memories: dict[str, dict[str, Any]] = {}
@@ -121,7 +122,7 @@ class Run:
         return self.recipe.problem.cases(rows, self.training_rows, self.recipe.scaling)
 
     def _evaluator(self, cases: Cases, work: Work) -> Evaluator:
-        scorer = self.recipe.fitness.bind(self.space, cases, self.recipe.threads or usable_cores())
+        scorer = self.recipe.fitness.bind(self.space, cases, self.threads)
         return Evaluator(self.space, scorer, cases, work)
 
 

@@ -47,4 +47,5 @@ def test_random_formulas_keep_their_values_and_never_grow():
         before, after = interpret(formula, by_name), interpret(simpler, by_name)
         is_defined = np.isfinite(before)
         disagreements += not np.allclose(before[is_defined], after[is_defined], rtol=1e-7)
-    assert (disagreements, shrunk > 500) == (0, True)
+    assert disagreements == 0
+    assert shrunk > len(programs) / 10

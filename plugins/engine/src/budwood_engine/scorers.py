@@ -87,7 +87,7 @@ class BooleanScorer(_OnTape, Scorer):
     def outputs(self, programs: Programs) -> Floats:
         packed = self._outputs(programs).view(np.uint8)
         bits = np.unpackbits(packed, axis=1, count=len(self._cases), bitorder="little")
-        return bits.astype(np.float64)
+        return np.asarray(bits, np.float64)
 
     def case_errors(self, programs: Programs, coefficients: Floats) -> Floats:
         errors: Floats = np.abs(self.outputs(programs) - self._cases.target)

@@ -55,7 +55,9 @@ def finish(result: Result) -> Model:
         for i in range(len(members))
     ]
     fills = {each.variable.name: each.fill for each in inputs if type(each.variable) is Variable}
-    judge = _Judge(problem.examples, result.run.training_rows, fills, scorer.loss.measure)
+    judge = _Judge(
+        problem.examples, result.run.training_rows, fills, scorer.loss.measure, result.run.threads
+    )
     found = judge.rounded(found)
     front, chosen = _front(list(map(Candidate, found, judge.losses(found))), chosen)
     used = {v.name for each in front for formula in each.formulas for v in formula.variables}
@@ -112,6 +114,7 @@ class _Judge:
     rows: Ints
     fills: dict[str, float]
     measure: str
+    threads: int
     fallbacks: tuple[float, ...] = attrs.field(init=False)
 
     @fallbacks.default
@@ -157,7 +160,7 @@ class _Judge:
         used = {variable.name for formula in formulas for variable in formula.variables}
         columns = take_rows({name: self.examples.columns[name] for name in used}, rows)
         fallbacks = self.fallbacks * len(candidates)
-        values = formula_values(formulas, fallbacks, self.fills, columns, len(rows))
+        values = formula_values(formulas, fallbacks, self.fills, columns, len(rows), self.threads)
         return values.reshape(len(candidates), len(self.fallbacks), len(rows))
 
 

@@ -80,7 +80,7 @@ class BooleanScorer(_OnTape, Scorer):
         def count_wrong(tape: Tape, _: slice) -> Floats:
             cells = np.zeros((tape.results, 1))
             wrong = self.machine.sums(tape, sinks.wrong_bits(), self._target, self._mask, cells)
-            return wrong[tape.result_of, 0]
+            return wrong.ravel().take(tape.result_of)
 
         return Scores(self._by_batch(programs, count_wrong))
 

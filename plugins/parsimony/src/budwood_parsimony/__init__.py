@@ -1,0 +1,1 @@
+"""Parsimony pressure for budwood: lexicographic and bucket rankings."""

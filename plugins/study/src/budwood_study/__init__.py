@@ -1,0 +1,1 @@
+"""Studies for budwood: many runs, statistics and reports."""

@@ -1,0 +1,1 @@
+"""Building-block supply for budwood, after Sastry et al. (2003)."""

@@ -1,0 +1,1 @@
+"""The paper's experiments, which need the optional package budwood-study."""

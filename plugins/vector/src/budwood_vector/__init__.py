@@ -1,0 +1,1 @@
+"""The vector classifier of Gagné et al. (2006) for budwood."""

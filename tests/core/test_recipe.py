@@ -1,11 +1,24 @@
+import copy
 import json
+from types import SimpleNamespace
 
 import attrs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from budwood import BudwoodError, Recipe, build, build_primitives, evolve, parse_spec
+from budwood import (
+    BudwoodError,
+    Fitness,
+    Recipe,
+    build,
+    build_primitives,
+    evolve,
+    hookimpl,
+    installed,
+    parse_spec,
+)
+from support import OneMax
 
 
 def test_layers_are_defaults_preset_file_then_flags(tmp_path):
@@ -90,3 +103,15 @@ def test_any_text_is_a_component_or_a_message(words):
         assert build("representation", "trees:" + "".join(words)).max_size >= 1
     except BudwoodError as error:
         assert str(error)  # noqa: PT017
+
+
+def test_a_wrapper_wraps_the_component_of_the_layer_below():
+    @attrs.frozen
+    class Wrapper(OneMax):
+        wraps = "inner"
+        inner: Fitness
+
+    registry = copy.deepcopy(installed())
+    registry.add(SimpleNamespace(budwood_fitnesses=hookimpl(lambda: [Wrapper])), "test")
+    below = {"problem": "quartic", "fitness": "outputs:loss=absolute"}
+    assert Recipe(below, fitness="wrapper", registry=registry).fitness.inner.loss == "absolute"

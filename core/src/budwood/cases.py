@@ -46,6 +46,10 @@ class Problem(Component):
         """The cases of `rows`. Scaling and filling in may learn from the `training` rows only."""
         return Cases()
 
+    def fingerprint(self) -> str:
+        """A digest of any data that the parameters do not determine, such as a file's content."""
+        return ""
+
 
 def stratified_sample(strata: Ints, share: float, rng: np.random.Generator) -> Ints:
     """Sorted positions of a random share of each stratum. Each keeps at least one row back."""

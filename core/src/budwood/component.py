@@ -26,6 +26,10 @@ class Component:
     name: ClassVar[str]
     paper: ClassVar[str] = ""
 
+    wraps: ClassVar[str | None] = None
+    """For a wrapper, the field that holds the wrapped component. Left out of a recipe's layer, it
+    is the component of the layers below."""
+
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()

@@ -70,6 +70,9 @@ class Scores:
     coefficients: Floats | None = None
     """A row of fitted numbers for each program. They travel with it from here on."""
 
+    programs: Programs | None = None
+    """The programs as fitting left them, pruned or tuned, to stand in place of those given."""
+
     exact: bool = True
     """False if the losses are estimates. Estimates are never reused, nor reported as the best."""
 
@@ -88,6 +91,11 @@ class Scorer(ABC):
 
     maximised: bool = False
     """True if the loss is a negated score, to be shown in its own sign."""
+
+    @property
+    def exact_scorer(self) -> Scorer:
+        """This scorer or, for a wrapper that estimates, the one that it wraps."""
+        return self
 
     @abstractmethod
     def score(self, programs: Programs, step: Step) -> Scores:

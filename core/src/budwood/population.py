@@ -103,6 +103,7 @@ class Evaluator:
 
     def score(self, programs: Programs, step: Step, *, exactly: bool = False) -> Population:
         scores = (self.scorer.rescore if exactly else self.scorer.score)(programs, step)
+        programs = programs if scores.programs is None else scores.programs
         sizes = self.space.sizes(programs)
         self._count(scores, sizes)
         losses = _worst_if_not_finite(scores.losses)

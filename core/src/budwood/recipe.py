@@ -162,7 +162,7 @@ def _merge(layers: list[Any], registry: Registry) -> dict[str, Any]:
                 raise unknown("setting", key, fields)
             below, declared = merged.get(key), fields[key].type
             is_component = isinstance(declared, type) and issubclass(declared, Component)
-            merged[key] = _overlay(below, layer[key]) if is_component else layer[key]
+            merged[key] = _overlay(key, below, layer[key], registry) if is_component else layer[key]
             if key == "representation" and _name(merged[key]) not in (None, _name(below)):
                 merged.pop("variation", None)
                 if variation := build(key, merged[key], registry).variation:
@@ -170,13 +170,16 @@ def _merge(layers: list[Any], registry: Registry) -> dict[str, Any]:
     return merged
 
 
-def _overlay(below: Any, above: Any) -> Any:
+def _overlay(key: str, below: Any, above: Any, registry: Registry) -> Any:
     """A component's setting in one layer, over its setting in those below."""
     if not isinstance(above, str | Mapping):
         return above
     table = parse_spec(above)
-    if below is None or table.get("name", _name(below)) != _name(below):
+    if below is None:
         return table
+    if table.get("name", _name(below)) != _name(below):
+        wraps = registry.find(key.replace("_", "-"), str(table["name"])).wraps
+        return {wraps: below} | table if wraps else table
     return (below if isinstance(below, dict) else to_data(below)) | table
 
 

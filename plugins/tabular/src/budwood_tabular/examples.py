@@ -1,5 +1,6 @@
 """A table once it is read and typed: columns of numbers or categories, and a target."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any, Literal, Self, TypeAlias
 
@@ -67,6 +68,15 @@ class Examples:
     @property
     def task(self) -> Task:
         return "classification" if self.classes else "regression"
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(repr((list(self.columns), self.classes)).encode())
+        for part in (*self.columns.values(), self.target, self.weights):
+            if isinstance(part, Categories):
+                digest.update(repr(part.labels).encode() + part.codes.tobytes())
+            elif part is not None:
+                digest.update(part.tobytes())
+        return digest.hexdigest()
 
     def strata(self) -> Ints:
         return self.target.astype(np.intp) if self.classes else np.zeros(len(self), np.intp)

@@ -24,6 +24,9 @@ class Tabular(Problem):
     def strata(self) -> Ints:
         return self.examples.strata()
 
+    def fingerprint(self) -> str:
+        return self.examples.fingerprint()
+
     def cases(self, rows: Ints, training: Ints, scaling: Scaling) -> Cases:
         return encode(self.examples, self.inputs(training, scaling), rows)
 

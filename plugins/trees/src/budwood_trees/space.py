@@ -1,5 +1,7 @@
 """The trees that one run can hold."""
 
+from typing import Any
+
 import numpy as np
 
 from budwood import (
@@ -19,9 +21,12 @@ from budwood_engine.draws import stream
 from budwood_trees import growth, structure
 from budwood_trees.nodes import NODE, Grammar
 from budwood_trees.representation import Trees
+from budwood_trees.sized import sized_trees
 
 _REDRAWS = 20
 """Rounds of drawing again for duplicates. Shallow trees may be too few for all to differ."""
+
+_GREATEST_WEIGHT = 1000
 
 _Prefix = list[tuple[int, int, float]]
 
@@ -49,6 +54,12 @@ class TreeSpace(GraphSpace):
             trees.max_size,
             trees.max_depth,
         )
+        # Draws are uniform, so a primitive is given its weight by being listed that many times.
+        weights = self._initial_weights()
+        self._weighted: dict[str, Any] = {
+            "functions": functions.repeat(weights[functions]),
+            "terminals": terminals.repeat(weights[terminals["symbol"]]),
+        }
 
     def grammar(self, constants: int, rng: np.random.Generator) -> Grammar:
         """The grammar, with this many fresh values of each random constant to draw from."""
@@ -62,7 +73,9 @@ class TreeSpace(GraphSpace):
         is_full = {"full": shares >= 0, "grow": shares < 0, "ramped": shares % 2 == 0}
 
         def draw(which: Ints) -> Programs:
-            grammar, full = self.grammar(8 * count, step.rng), is_full[self.trees.initialiser]
+            grammar = self.grammar(8 * count, step.rng)._replace(**self._weighted)
+            if (full := is_full.get(self.trees.initialiser)) is None:
+                return sized_trees(self.trees, len(which), grammar, step.rng)
             return Programs(
                 *growth.grow_trees(depths[which], full[which], grammar, stream(step.rng))
             )
@@ -79,6 +92,10 @@ class TreeSpace(GraphSpace):
 
     def lower(self, programs: Programs) -> Graph:
         return structure.lower(programs.nodes, programs.offsets, self.arities)
+
+    def term_trees(self, programs: Programs) -> tuple[Programs, Ints]:
+        """Every tree in the programs, and the index of the program that each belongs to."""
+        return programs, np.arange(len(programs))
 
     def depths(self, programs: Programs) -> Ints:
         return structure.heights(programs.nodes, programs.offsets)
@@ -103,6 +120,20 @@ class TreeSpace(GraphSpace):
 
         kinds = [(symbol, p) for symbol, p in enumerate(self.primitives) if not p.arity]
         return np.array([(symbol, 1, i) for symbol, p in kinds for i in range(count(p))], NODE)
+
+    def _initial_weights(self) -> Ints:
+        weights = dict.fromkeys((primitive.name for primitive in self.primitives), 1)
+        for entry in self.trees.initial_weights:
+            name, _, weight = entry.partition(":")
+            if name not in weights:
+                raise unknown("primitive in initial_weights", name, weights)
+            if not (weight.isdecimal() and 1 <= float(weight) <= _GREATEST_WEIGHT):
+                raise BudwoodError(
+                    f"In initial_weights, {entry!r} should be a name and a whole number from 1 to "
+                    f"{_GREATEST_WEIGHT:,}, such as {name}:3."
+                )
+            weights[name] = int(float(weight))
+        return np.array([weights[primitive.name] for primitive in self.primitives], np.intp)
 
     def _encode(self, formula: Formula) -> structure.Nodes:
         if formula.size > self.trees.max_size:

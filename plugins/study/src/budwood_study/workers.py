@@ -1,0 +1,110 @@
+"""Where trials run: in this process, on local processes, or on a Dask cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Generator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from itertools import islice
+from typing import TypeAlias
+
+from budwood import BudwoodError
+from budwood_study.trials import Line, Trial, Workload, failure, perform
+
+Workloads: TypeAlias = Mapping[str, Workload]
+Lines: TypeAlias = Generator[Line]
+
+_ONE_THREAD = dict.fromkeys(
+    (
+        *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
+        *("VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS", "POLARS_MAX_THREADS"),
+    ),
+    "1",
+)
+_CONNECTION_SECONDS = 10
+
+_workloads: dict[str, Workload] = {}
+"""In a local worker: what it was sent when it started."""
+
+
+def in_this_process(trials: Sequence[Trial], workloads: Workloads) -> Lines:
+    from threadpoolctl import threadpool_limits
+
+    # As on a worker, since a threaded BLAS may add in another order.
+    with threadpool_limits(1):
+        for trial in trials:
+            yield perform(trial, workloads[trial.problem])
+
+
+def on_processes(trials: Sequence[Trial], workloads: Workloads, jobs: int) -> Lines:
+    """Lines in the order in which they finish. Loky can send classes that a script defines."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(
+        jobs, initializer=_start_worker, initargs=(workloads, os.getpid()), env=_ONE_THREAD
+    )
+    submitted = (pool.submit(_perform_locally, trial) for trial in trials)
+    try:
+        # Only a few wait at a time, so the cost of a run does not grow with the study.
+        running = set(islice(submitted, 4 * jobs))
+        while running:
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            for future in sorted(finished, key=lambda future: future.exception() is not None):
+                yield future.result()
+            running.update(islice(submitted, len(finished)))
+    except BrokenExecutor as error:
+        raise BudwoodError(
+            "A worker process died, perhaps for lack of memory. Try again with fewer jobs: "
+            "a study with a folder resumes where it stopped."
+        ) from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _start_worker(workloads: Workloads, parent: int) -> None:
+    _workloads.update(workloads)
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    """A study that is killed outright cannot stop its workers, so they watch for it."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _perform_locally(trial: Trial) -> Line:
+    return perform(trial, _workloads[trial.problem])
+
+
+def on_cluster(trials: Sequence[Trial], workloads: Workloads, address: str) -> Lines:
+    """Lines in the order in which they finish. Dask runs again what a lost worker held."""
+    try:
+        import cloudpickle  # type: ignore[import-untyped]
+        import dask
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError as error:
+        raise BudwoodError(
+            "A scheduler needs Dask. Install it with: pip install 'dask[distributed]'"
+        ) from error
+    try:
+        client = Client(address, timeout=_CONNECTION_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BudwoodError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+        # A table is a task's result: a worker fetches it once, and unlike scattered data it
+        # outlives the workers that held it.
+        loaded = {
+            problem: client.submit(cloudpickle.loads, cloudpickle.dumps(workload), pure=False)
+            for problem, workload in workloads.items()
+        }
+        needs = [loaded[trial.problem] for trial in trials]
+        running = dict(zip(client.map(perform, trials, needs, pure=False), trials, strict=True))
+        for future in as_completed(running, loop=client.loop):
+            trial = running.pop(future)
+            try:
+                yield future.result()
+            except KilledWorker as error:
+                yield failure(trial, workloads[trial.problem], error)
+            future.release()

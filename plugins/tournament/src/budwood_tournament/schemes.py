@@ -1,9 +1,9 @@
 """Ways to draw the entrants of tournaments."""
 
 import attrs
-import numpy as np
 
 from budwood import Ints, Population, Selection, Step, parameter
+from budwood_tournament.sampling import winners, with_replacement
 
 
 @attrs.frozen
@@ -15,11 +15,4 @@ class Standard(Selection):
     size: int = parameter(5, help="Entrants in each tournament.", at_least=1)
 
     def select(self, population: Population, ranks: Ints, count: int, step: Step) -> Ints:
-        # The best of k uniform places in the pecking order lies at the least of k uniform numbers,
-        # which takes one draw. Ties are uniform, as any member of that place's class may then win.
-        places = len(ranks) * -np.expm1(np.log1p(-step.rng.random(count)) / self.size)
-        order, members = ranks.argsort(), np.bincount(ranks)
-        classes = ranks[order[places.astype(np.intp)]]
-        within = (step.rng.random(count) * members[classes]).astype(np.intp)
-        winners: Ints = order[(members.cumsum() - members)[classes] + within]
-        return winners
+        return winners(with_replacement(len(ranks), self.size, count, step.rng), ranks)

@@ -238,6 +238,6 @@ class Command:
     """A command: a function with Typer's annotations, or a mapping of such by sub-command name."""
 
     name: str
-    run: Callable[..., None] | Mapping[str, Callable[..., None]]
+    run: Callable[..., None] | Mapping[str, Callable[..., None] | Command]
     summary: str = attrs.field(default=attrs.Factory(lambda c: summary_of(c.run), takes_self=True))
     paper: str = ""

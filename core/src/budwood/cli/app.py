@@ -32,12 +32,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def add_command(app: typer.Typer, command: Command) -> None:
     """Mount a command, or a group of them, on an application."""
     if isinstance(command.run, Mapping):
-        group = typer.Typer(no_args_is_help=True)
-        for name, function in command.run.items():
-            add_command(group, Command(name, function))
+        group = typer.Typer()
+        group.callback(invoke_without_command=True)(_list_if_alone)
+        for name, member in command.run.items():
+            add_command(group, member if isinstance(member, Command) else Command(name, member))
         app.add_typer(group, name=command.name, help=command.summary)
     else:
         app.command(command.name, short_help=command.summary)(command.run)
+
+
+def _list_if_alone(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
 def _assemble() -> typer.Typer:

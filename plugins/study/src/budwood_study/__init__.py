@@ -3,13 +3,16 @@
     study = Study(problems=["quartic"], grid={"selection.size": [2, 7]}, repeats=30, seed=1)
     results = study.run("out", jobs=2)
     results.values("quartic", "size=7", "loss")
+    Report(results).write("out")
 
 Importing this package is cheap: scipy, matplotlib, joblib and Dask load when they are first used.
 """
 
+from budwood_study.analysis import Comparison
 from budwood_study.figures import box_plot, curve_plot, new_figure, save_figure
 from budwood_study.flags import JobsFlag, OutFlag, SchedulerFlag
 from budwood_study.page import Page
+from budwood_study.report import Report
 from budwood_study.results import Failure, Results, StoredRun
 from budwood_study.statistics import (
     Outcome,
@@ -26,11 +29,13 @@ from budwood_study.study import Study
 from budwood_study.tables import Table
 
 __all__ = [
+    "Comparison",
     "Failure",
     "JobsFlag",
     "OutFlag",
     "Outcome",
     "Page",
+    "Report",
     "Results",
     "SchedulerFlag",
     "StoredRun",

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 _DASHES = ("-", "--", ":", "-.")
 _MOST_POINTS = 400
+_MOST_IN_LEGEND = 14
 _SPAN_FOR_LOG_SCALE = 1000
 
 
@@ -57,6 +58,7 @@ def box_plot(axes: Axes, samples: Mapping[str, ArrayLike], label: str = "") -> N
         box.set(facecolor=_colour(index) + "77", edgecolor=_colour(index))
     axes.set_yticks(range(1, len(samples) + 1), [literal(name) for name in samples])
     axes.invert_yaxis()
+    axes.locator_params(axis="x", nbins=5)
     axes.grid(False, axis="y")
     axes.set_xlabel(literal(label))
     if _spans_decades(np.concatenate(finite)):
@@ -83,7 +85,7 @@ def curve_plot(axes: Axes, curves: Mapping[str, ArrayLike], label: str = "") -> 
         drawn.append(_finite([low, high]))
     axes.set(xlabel="generation", ylabel=literal(label))
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=(1, 2, 5, 10), integer=True))
-    if lines:
+    if 0 < len(lines) <= _MOST_IN_LEGEND:
         axes.legend(lines, names, frameon=False, fontsize="small")
     if _spans_decades(np.concatenate(drawn)):
         axes.set_yscale("log")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from budwood import Command, hookimpl, installed
+from budwood_study.commands import study
 
 
 class _OfferedStudies(Mapping[str, Any]):
@@ -21,4 +22,5 @@ class _OfferedStudies(Mapping[str, Any]):
 
 @hookimpl
 def budwood_commands() -> list[Command]:
-    return [Command("reproduce", _OfferedStudies(), "Run a paper's experiment, or list them.")]
+    reproduce = Command("reproduce", _OfferedStudies(), "Run a paper's experiment, or list them.")
+    return [Command("study", study), reproduce]

@@ -85,6 +85,7 @@ class Results:
         self.design, identity = design, design["identity"]
         self.name: str = design["name"]
         self.baseline: str = design["baseline"]
+        self.compared: list[str] = design["compare"]
         self.problems: list[str] = list(identity["recipes"])
         self.arms: list[str] = list(identity["recipes"][self.problems[0]])
         self.folds: int | None = identity["folds"]
@@ -120,6 +121,15 @@ class Results:
     def planned(self) -> int:
         """The number of runs in the whole study."""
         return len(self.problems) * len(self.arms) * self.repeats * (self.folds or 1)
+
+    @property
+    def failure_summary(self) -> str:
+        """How many runs failed and why the first did, or nothing."""
+        return "".join(
+            f"{len(self.failures):,} of {self.planned:,} runs failed. The first, "
+            f"{first.arm} on {first.problem}, raised {first.error.rstrip('.')}."
+            for first in self.failures[:1]
+        )
 
     def cell(self, problem: str, arm: str) -> list[StoredRun]:
         """The finished runs of one arm on one problem, by repeat and then by fold."""
@@ -165,11 +175,7 @@ class Results:
     def check(self) -> Self:
         """These results, or an error if any run failed."""
         if self.failures:
-            first = self.failures[0]
-            raise BudwoodError(
-                f"{len(self.failures):,} of {self.planned:,} runs failed. The first, "
-                f"{first.arm} on {first.problem}, raised {first.error}"
-            )
+            raise BudwoodError(self.failure_summary)
         return self
 
     def _values(self, runs: Iterable[StoredRun], metric: str) -> Floats:
@@ -180,5 +186,7 @@ class Results:
 
 def _column(key: str, values: list[Any]) -> NDArray[Any]:
     """JSON holds null for a loss that is not finite, and where an observer had nothing to say."""
+    if not {int, float, bool, type(None)}.issuperset(map(type, values)):
+        return np.fromiter(values, object)
     gap = math.inf if key.endswith("_loss") else math.nan
     return np.array([gap if value is None else value for value in values])

@@ -7,7 +7,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from budwood import BudwoodError, usable_cores
 from budwood.cli import note
 from budwood_study import folder, workers
 from budwood_study.results import Failure, Results, StoredRun
@@ -19,11 +18,9 @@ def run_trials(
     trials: Sequence[Trial],
     workloads: workers.Workloads,
     out: Path | None,
-    jobs: int | None,
+    jobs: int,
     scheduler: str | None,
 ) -> Results:
-    if jobs is not None and jobs < 1:
-        raise BudwoodError(f"jobs must be at least 1, not {jobs}.")
     runs: list[StoredRun] = []
     failures: list[Failure] = []
     if out is not None:
@@ -34,7 +31,7 @@ def run_trials(
     if finished:
         note(f"{out} has {len(finished):,} of the {len(trials):,} runs already.")
 
-    with closing(_lines(left, workloads, jobs or usable_cores(), scheduler)) as lines:
+    with closing(_lines(left, workloads, jobs, scheduler)) as lines:
         for line in _with_progress(lines, len(finished), len(trials)):
             if out is not None:
                 folder.store(out, line)

@@ -2,20 +2,31 @@
 
 import inspect
 import os
+import tomllib
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from itertools import product
-from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import attrs
 
-from budwood import BudwoodError, Problem, Recipe, Run, parse_spec, unknown
+from budwood import BudwoodError, Recipe, Run, parameters_of, parse_spec, unknown, usable_cores
+from budwood.cli import to_json
 from budwood_study import folder
-from budwood_study.grid import axes_of, label_of, points_of, recipe_at
+from budwood_study.grid import axes_of, points_of
 from budwood_study.results import METRICS, Results, StoredRun
 from budwood_study.running import run_trials
+from budwood_study.settings import (
+    as_table,
+    as_whole,
+    compared_metrics,
+    crossed,
+    labelled_arms,
+    labelled_problems,
+    recipe_layer,
+    recipes_of,
+)
 from budwood_study.trials import FORMAT, Metric, Trial, Workload
 
 MOST_RUNS = 1_000_000
@@ -28,6 +39,8 @@ class Study:
         A list, or a mapping from labels. Each is a problem as a recipe takes it (`"parity:bits=6"`,
         `{"name": "table", "data": "a.csv"}`, an object), or a mapping of recipe settings that has
         a `problem` among them, for one that needs its own preset or budget.
+    tables
+        More problems: each a file, `example:NAME`, or the parameters of the `table` problem.
     arms
         Recipe settings under labels. They go on top of the problem's, and those on top of `recipe`.
     grid
@@ -39,42 +52,51 @@ class Study:
         trains on all rows and has no `test_loss`.
     baseline
         The arm that the others are compared with; the first by default.
+    compare
+        The metrics in which a report compares them: `test_loss` with folds, or else `loss`.
     shared_seeds
         Whether the arms start each repeat and fold from the same seed.
     metrics
         Further numbers to keep of each run, by name: `function(result, test_rows)`.
+    relative_to
+        The folder from which the problems' `data` paths start; the working one by default.
     """
 
     def __init__(
         self,
         *,
-        problems: Sequence[Any] | Mapping[str, Any],
+        problems: Sequence[Any] | Mapping[str, Any] = (),
+        tables: Sequence[str | os.PathLike[str] | Mapping[str, Any]] = (),
         arms: Mapping[str, Mapping[str, Any]] | None = None,
         grid: Mapping[str, Any] | None = None,
         recipe: Mapping[str, Any] | None = None,
         folds: int | None = None,
         repeats: int = 30,
         baseline: str | None = None,
+        compare: Sequence[str] = (),
         seed: int = 0,
         shared_seeds: bool = True,
         metrics: Mapping[str, Metric] | None = None,
         name: str = "Study",
+        relative_to: str | os.PathLike[str] = "",
     ) -> None:
         self.name = str(name)
-        self.folds = None if folds is None else _whole("folds", folds, at_least=2)
-        self.repeats = _whole("repeats", repeats, at_least=1)
-        self.seed = _whole("seed", seed, at_least=0)
+        self.folds = None if folds is None else as_whole("folds", folds, at_least=2)
+        self.repeats = as_whole("repeats", repeats, at_least=1)
+        self.seed = as_whole("seed", seed, at_least=0)
         if not isinstance(shared_seeds, bool):
             raise BudwoodError(f"shared_seeds must be true or false, not {shared_seeds!r}.")
         self.shared_seeds = shared_seeds
         self.metrics = dict(metrics or {})
         for taken in self.metrics.keys() & {*METRICS, *attrs.fields_dict(StoredRun), "format"}:
             raise BudwoodError(f"Every run has a {taken!r} already. Name the metric otherwise.")
+        self.compare = compared_metrics(compare, bool(self.folds), self.metrics)
 
-        axes = dict(axes_of(_table("grid", grid)))
+        axes = dict(axes_of(as_table("grid", grid)))
+        recipe_layer("The grid", axes, without=("seed", "problem"))
         of_problem = {path: axes.pop(path) for path in list(axes) if path.startswith("problem.")}
-        variants = _crossed(_labelled(problems), points_of(of_problem))
-        plans = _crossed(_arms(arms, bool(axes)), points_of(axes))
+        variants = crossed(labelled_problems(problems, tables), points_of(of_problem))
+        plans = crossed(labelled_arms(arms, bool(axes)), points_of(axes))
         count = len(variants) * len(plans) * self.repeats * (self.folds or 1)
         if count > MOST_RUNS:
             raise BudwoodError(f"The study has {count:,} runs; it may have {MOST_RUNS:,} at most.")
@@ -82,12 +104,30 @@ class Study:
         if self.baseline not in plans:
             raise unknown("baseline arm", self.baseline, plans)
 
-        shared = _settings("recipe", recipe, without=("seed", "problem"))
+        shared = recipe_layer("recipe", recipe, without=("seed", "problem"))
         self.recipes = {
-            problem: _recipes(problem, shared, variant, plans)
+            problem: recipes_of(problem, shared, variant, plans, Path(relative_to))
             for problem, variant in variants.items()
         }
         """By problem and then by arm. Each run has its own seed in place of theirs."""
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], **settings: Any) -> Self:
+        """A study from TOML, under any settings given here. Data paths start from its folder."""
+        path = Path(path)
+        try:
+            written = parse_spec(tomllib.loads(path.read_text("utf-8-sig")))
+        except OSError as error:
+            raise BudwoodError(f"Cannot read {path}: {error.strerror}.") from error
+        except (ValueError, RecursionError) as error:
+            raise BudwoodError(f"{path} is not a study: {error}") from error
+        keys = sorted(inspect.signature(cls).parameters.keys() - {"metrics", "relative_to"})
+        for key in sorted(written.keys() - keys):
+            if key in parameters_of(Recipe) and key != "problem":
+                raise BudwoodError(f"In {path}, {key} belongs under [recipe] or in an arm.")
+            raise unknown("study setting", key, keys)
+        written.setdefault("name", path.stem)
+        return cls(relative_to=path.parent, **written | settings)
 
     def run(
         self,
@@ -102,6 +142,7 @@ class Study:
         `scheduler`, its workers are used instead. Neither changes any result. A run that raises is
         among the results' `failures`, and is tried again next time: see `Results.check`.
         """
+        jobs = usable_cores() if jobs is None else as_whole("jobs", jobs, at_least=1)
         workloads = {
             problem: Workload(recipes, self.folds, self.seed, self.shared_seeds, self.metrics)
             for problem, recipes in self.recipes.items()
@@ -133,26 +174,7 @@ class Study:
             },
         }
         about = {"format": FORMAT, "name": self.name, "baseline": self.baseline}
-        return about | {"measures": measures, "identity": identity}
-
-
-_Variant = tuple[Mapping[str, Any], Mapping[str, Any]]
-"""Recipe settings, and a point of the grid."""
-
-
-def _recipes(
-    label: str, shared: Mapping[str, Any], variant: _Variant, arms: Mapping[str, _Variant]
-) -> dict[str, Recipe]:
-    settings, problem_point = variant
-    recipes: dict[str, Recipe] = {}
-    for arm, (layer, point) in arms.items():
-        try:
-            recipe = recipe_at({**problem_point, **point}, shared, settings, layer, {"seed": 0})
-        except BudwoodError as error:
-            raise BudwoodError(f"{arm} on {label}: {error}") from error
-        # One problem object for all arms, so that its table is read and sent once.
-        recipes[arm] = recipe.replace(problem=next(iter(recipes.values()), recipe).problem)
-    return recipes
+        return about | {"compare": self.compare, "measures": measures, "identity": identity}
 
 
 def _measures(problem: str, workload: Workload) -> dict[str, dict[str, Any]]:
@@ -174,64 +196,8 @@ def _identity(recipe: Recipe) -> dict[str, Any]:
     del data["seed"], data["threads"]
     if fingerprint := recipe.problem.fingerprint():
         data["problem"]["data"] = fingerprint  # what the table holds, wherever it lies
+    try:
+        to_json(data)
+    except TypeError as error:
+        raise BudwoodError(f"A study stores each recipe as plain data, but: {error}.") from error
     return data
-
-
-def _crossed(
-    layers: Mapping[str, Mapping[str, Any]], points: Mapping[str, Mapping[str, Any]]
-) -> dict[str, _Variant]:
-    return {
-        ", ".join(filter(None, (label, point_label))): (layer, point)
-        for label, layer in layers.items()
-        for point_label, point in points.items()
-    }
-
-
-def _labelled(problems: Any) -> dict[str, Mapping[str, Any]]:
-    """Each problem's recipe settings, under its label."""
-    if not isinstance(problems, Mapping | list | tuple) or not problems:
-        raise BudwoodError("A study needs problems: a list of them, or a table of them by label.")
-    given = problems.items() if isinstance(problems, Mapping) else [(None, p) for p in problems]
-    labelled: dict[str, Mapping[str, Any]] = {}
-    for label, entry in given:
-        has_settings = isinstance(entry, Mapping) and "problem" in entry
-        settings = entry if has_settings else {"problem": entry}
-        label = _default_label(settings["problem"]) if label is None else str(label)
-        if label in labelled:
-            raise BudwoodError(f"Two problems are called {label!r}. Give them labels.")
-        labelled[label] = _settings(f"The problem {label!r}", settings, without=("seed",))
-    return labelled
-
-
-def _default_label(problem: Any) -> str:
-    if isinstance(problem, Problem) or inspect.isclass(problem):
-        return str(getattr(problem, "name", problem))
-    data = parse_spec(problem).get("data") if isinstance(problem, str | Mapping) else None
-    return Path(str(data).removeprefix("example:")).stem if data else label_of(problem)
-
-
-def _arms(arms: Any, has_grid: bool) -> dict[str, Mapping[str, Any]]:
-    return {
-        str(label): _settings(f"The arm {label!r}", settings, without=("seed", "problem"))
-        for label, settings in _table("arms", arms).items()
-    } or {"" if has_grid else "default": {}}
-
-
-def _settings(owner: str, settings: Any, without: Sequence[str]) -> Mapping[str, Any]:
-    table = _table(owner, settings)
-    for key in without:
-        if key in table:
-            raise BudwoodError(f"{owner} may not set the {key}, which belongs to the study.")
-    return table
-
-
-def _table(owner: str, value: Any) -> Mapping[str, Any]:
-    if value is not None and not isinstance(value, Mapping):
-        raise BudwoodError(f"{owner} must be a table of settings, not {value!r}.")
-    return value or {}
-
-
-def _whole(name: str, value: Any, at_least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < at_least:
-        raise BudwoodError(f"{name} must be a whole number of at least {at_least}, not {value!r}.")
-    return int(value)

@@ -105,11 +105,12 @@ def _findings(trial: Trial, workload: Workload) -> dict[str, Any]:
         **{name: float(metric(result, test)) for name, metric in workload.metrics.items()},
         "recipe": data["recipe"],
         "versions": data["versions"],
-        "history": {
-            key: np.array([record.get(key) for record in result.history]).tolist()
-            for key in columns
-        },
+        "history": {key: [_plain(record.get(key)) for record in result.history] for key in columns},
     }
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def _line(trial: Trial, workload: Workload, findings: Mapping[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """Where trials run: in this process, on local processes, or on a Dask cluster."""
 
 import os
+import signal
 import threading
 import time
 from collections.abc import Generator, Mapping, Sequence
@@ -9,6 +10,7 @@ from itertools import islice
 from typing import TypeAlias
 
 from budwood import BudwoodError
+from budwood.cli import note
 from budwood_study.trials import Line, Trial, Workload, failure, perform
 
 Workloads: TypeAlias = Mapping[str, Workload]
@@ -62,6 +64,7 @@ def on_processes(trials: Sequence[Trial], workloads: Workloads, jobs: int) -> Li
 
 
 def _start_worker(workloads: Workloads, parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the study, which then stops us
     _workloads.update(workloads)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
@@ -93,6 +96,8 @@ def on_cluster(trials: Sequence[Trial], workloads: Workloads, address: str) -> L
         raise BudwoodError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
 
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+        if not client.nthreads():
+            note(f"The scheduler at {address} has no workers yet. Waiting for one.")
         # A table is a task's result: a worker fetches it once, and unlike scattered data it
         # outlives the workers that held it.
         loaded = {
@@ -107,4 +112,9 @@ def on_cluster(trials: Sequence[Trial], workloads: Workloads, address: str) -> L
                 yield future.result()
             except KilledWorker as error:
                 yield failure(trial, workloads[trial.problem], error)
+            except Exception as error:  # not the run's own, which `perform` catches
+                raise BudwoodError(
+                    f"The cluster at {address} could not do a run: {error!r}. Its scheduler and "
+                    "workers must be up, with the same packages as this machine."
+                ) from error
             future.release()

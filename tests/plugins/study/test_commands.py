@@ -146,6 +146,7 @@ def test_reproduce_lists_and_runs_what_plugins_offer(budwood, offer):
 
     offer(budwood_studies=hookimpl(lambda: [Command("dice", run)]))
     listed = budwood("reproduce")
-    assert re.search(r"dice +Roll a die\.", listed.out + listed.err)
+    assert listed.status == 0
+    assert re.search(r"dice +Roll a die\.", listed.out)
     assert budwood("reproduce", "dice", "--sides", 8)[:2] == (0, "8\n")
     assert budwood("reproduce", "dyce").status == 2

@@ -7,12 +7,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
-import attrs
 import pytest
-from threadpoolctl import threadpool_info
 
-from budwood import BudwoodError, Selection
-from budwood_study import Report, Results, Study, workers
+from budwood import BudwoodError
+from budwood_study import Report, Results, workers
 from plugins.study.probes import BITS, Fuse, bits_study, figures_of, logged, slow_study, wait_for
 from support import ROOT
 
@@ -43,29 +41,43 @@ def unbroken(folder):
     return results
 
 
-def test_workers_take_a_scripts_components_use_one_thread_and_change_nothing():
-    @attrs.frozen
-    class Anyone(Selection):
-        def select(self, population, ranks, count, step):
-            return step.rng.integers(len(ranks), size=count)
+SCRIPT = """
+import attrs
+from threadpoolctl import threadpool_info
+from budwood import Selection
+from budwood_study import Study
 
-    def squared(x):
-        return x * x
+@attrs.frozen
+class Anyone(Selection):
+    def select(self, population, ranks, count, step):
+        return step.rng.integers(len(ranks), size=count)
 
-    def threads(result, rows):
-        return max(result.run.threads, *(pool["num_threads"] for pool in threadpool_info()))
+def squared(x):
+    return x * x
 
-    study = Study(
-        tables=["example:diabetes"],
-        recipe={"preset": "classic", "population": 30, "generations": 3},
-        arms={"mine": {"selection": Anyone(), "primitives": ["add", squared]}, "usual": {}},
-        folds=3,
-        repeats=1,
-        metrics={"threads": threads},
-    )
-    alone = study.run().check()
-    assert figures_of(study.run(jobs=2).check()) == figures_of(alone)
-    assert {run.metrics["threads"] for run in alone.runs} == {1}
+def threads(result, rows):
+    return max(result.run.threads, *(pool["num_threads"] for pool in threadpool_info()))
+
+study = Study(
+    tables=["example:diabetes"],
+    recipe={"preset": "classic", "population": 30, "generations": 3},
+    arms={"mine": {"selection": Anyone(), "primitives": ["add", squared]}, "usual": {}},
+    folds=3,
+    repeats=1,
+    metrics={"threads": threads},
+)
+study.run("alone").check()
+study.run("shared", jobs=2).check()
+"""
+
+
+def test_workers_take_a_scripts_components_use_one_thread_and_change_nothing(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    with process("script.py", cwd=tmp_path) as script:
+        assert script.wait() == 0
+    alone, shared = Results.open(tmp_path / "alone"), Results.open(tmp_path / "shared")
+    assert figures_of(shared) == figures_of(alone)
+    assert [run.metrics["threads"] for run in shared.runs] == [1] * 6
 
 
 @posix

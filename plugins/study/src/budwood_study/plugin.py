@@ -11,7 +11,7 @@ class _OfferedStudies(Mapping[str, Any]):
     """Looked up when the command line is assembled, since hooks fire while discovery is on."""
 
     def __getitem__(self, name: str) -> Any:
-        return installed().find("study", name).run
+        return installed().find("study", name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(installed().names("study"))

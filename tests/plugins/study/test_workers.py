@@ -52,8 +52,8 @@ class Anyone(Selection):
     def select(self, population, ranks, count, step):
         return step.rng.integers(len(ranks), size=count)
 
-def squared(x):
-    return x * x
+def bowl(x):
+    return x * x - 0.375
 
 def threads(result, rows):
     return max(result.run.threads, *(pool["num_threads"] for pool in threadpool_info()))
@@ -61,7 +61,7 @@ def threads(result, rows):
 study = Study(
     tables=["example:diabetes"],
     recipe={"preset": "classic", "population": 30, "generations": 3},
-    arms={"mine": {"selection": Anyone(), "primitives": ["add", squared]}, "usual": {}},
+    arms={"mine": {"selection": Anyone(), "primitives": ["add", bowl]}, "usual": {}},
     folds=3,
     repeats=1,
     metrics={"threads": threads},

@@ -51,6 +51,14 @@ class Dataset(Cases):
         columns = self.columns.take(rows, axis=1)
         return attrs.evolve(self, columns=columns, target=self.target[rows], weights=weights)
 
+    def row(self, index: int) -> list[float]:
+        """A row's scaled values in float64, from the shortest decimals that its cells could hold.
+
+        So a cell that ties with this row in the search still does when a formula scales it.
+        """
+        cells = zip(self.columns[:, index], self.shifts.tolist(), self.scales.tolist(), strict=True)
+        return [_widened(*cell) for cell in cells]
+
     def in_own_units(self, formula: Formula) -> Formula:
         """A formula over the scaled columns, rewritten over the variables as the user has them."""
         index_of = {variable: index for index, variable in enumerate(self.variables)}
@@ -89,6 +97,14 @@ class TruthTable(Cases):
         bits = np.vstack((self.columns, self.target, np.ones(len(self), bool)))
         padded: NDArray[Any] = np.pad(bits, ((0, 0), (0, -len(self) % 64)))
         return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view(np.uint64)
+
+
+def _widened(scaled: np.float32, shift: float, scale: float) -> float:
+    if scale == np.inf:
+        return 0.0
+    cell = float(scaled) * scale + shift
+    tried = ((float(f"{cell:.{digits}g}") - shift) / scale for digits in range(1, 18))
+    return next((value for value in tried if np.float32(value) == scaled), float(scaled))
 
 
 def spread(values: NDArray[Any], weights: Floats | None = None) -> tuple[float, float]:

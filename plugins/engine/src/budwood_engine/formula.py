@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import ClassVar, TypeAlias, TypeVar
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import attrs
 
 from budwood import Function, Reduction, Symbol
 from budwood_engine.primitives import FUNCTIONS
+from budwood_engine.vectors import SUM, reduced
 
 T = TypeVar("T")
 
@@ -28,9 +29,22 @@ class Variable:
         return self.name if is_plain else f"`{self.name.replace('`', '``')}`"
 
 
+@attrs.frozen(cache_hash=True)
+class Vector:
+    """A terminal whose components are scalar formulas. It prints once, under a name.
+
+    The vectors of one formula are equally long. A formula whose value is a vector means its sum.
+    """
+
+    components: tuple[Formula, ...]
+
+    def __str__(self) -> str:
+        return f"[{', '.join(map(str, self.components))}]"
+
+
 Operator: TypeAlias = Function | Reduction | Symbol
 Leaf: TypeAlias = Variable | float
-Token: TypeAlias = Operator | Leaf
+Token: TypeAlias = Operator | Leaf | Vector
 
 
 @attrs.frozen(repr=False, cache_hash=True)
@@ -54,27 +68,57 @@ class Formula:
 
     @property
     def size(self) -> int:
-        """The number of operators, variables and constants."""
-        return sum(token.size if isinstance(token, Variable) else 1 for token in self.tokens)
+        """The number of operators, variables and constants. A vector's components count once."""
+        own = sum(token.size if isinstance(token, Variable) else 1 for token in self.tokens)
+        return own + sum(part.size for vector in self.vectors for part in vector.components)
 
     @property
     def variables(self) -> tuple[Variable, ...]:
-        return tuple(dict.fromkeys(token for token in self.tokens if isinstance(token, Variable)))
+        formulas = (self, *(part for vector in self.vectors for part in vector.components))
+        return tuple({t: None for each in formulas for t in each.tokens if isinstance(t, Variable)})
+
+    @property
+    def vectors(self) -> tuple[Vector, ...]:
+        return tuple({token: None for token in self.tokens if type(token) is Vector})
 
     def fold(self, leaf: Callable[[Leaf], T], combine: Callable[[Operator, list[T]], T]) -> T:
-        """Reduce the formula from its leaves up, without recursion."""
-        stack: list[T] = []
-        for token in self.tokens:
-            if isinstance(token, Operator):
-                stack[-token.arity :] = [combine(token, stack[-token.arity :])]
-            else:
-                stack.append(leaf(token))
-        return stack[0]
+        """Reduce the formula from its leaves up, without recursion.
+
+        The callbacks meet only scalars: a function of vectors is combined once for each component,
+        and a reduction as the functions that it is made of. A scalar that is repeated against a
+        vector is passed many times, so text built this way can grow by that factor at each level.
+        """
+        components = {v: [part.fold(leaf, combine) for part in v.components] for v in self.vectors}
+
+        def call(operator: Operator, arguments: list[list[T]]) -> list[T]:
+            if isinstance(operator, Reduction):
+                return [reduced(operator, arguments[0], leaf, combine)]
+            length = max(map(len, arguments))
+            repeated = (argument * (length // len(argument)) for argument in arguments)
+            return [combine(operator, list(each)) for each in zip(*repeated, strict=True)]
+
+        def terminal(token: Leaf | Vector) -> list[T]:
+            return components[token] if isinstance(token, Vector) else [leaf(token)]
+
+        if not components and not any(type(token) is Reduction for token in self.tokens):
+            return self._walk(leaf, combine)
+        return reduced(SUM, self._walk(terminal, call), leaf, combine)
+
+    def summed(self) -> Formula:
+        """The formula with the sum written out that makes its value a scalar, if it needs one."""
+        is_vector = self._walk(
+            lambda token: isinstance(token, Vector),
+            lambda operator, arguments: any(arguments) and not isinstance(operator, Reduction),
+        )
+        return Formula.call(SUM, self) if is_vector else self
 
     def substitute(self, replacement: Callable[[Variable], Formula]) -> Formula:
         """The formula with each variable replaced."""
-        parts = (replacement(t).tokens if isinstance(t, Variable) else (t,) for t in self.tokens)
-        return Formula(tuple(token for part in parts for token in part))
+        return self._rewrite(lambda t: replacement(t).tokens if isinstance(t, Variable) else (t,))
+
+    def with_constants(self, replacement: Callable[[float], float]) -> Formula:
+        """The formula with each constant replaced."""
+        return self._rewrite(lambda t: (replacement(t) if isinstance(t, float) else t,))
 
     def affine(self, intercept: float, slope: float) -> Formula:
         """`slope * self + intercept`, without the parts that would do nothing."""
@@ -86,10 +130,30 @@ class Formula:
         return Formula.call("add" if intercept > 0 else "sub", scaled, abs(intercept))
 
     def __str__(self) -> str:
-        return self.fold(_print_leaf, _print_operator)[0]
+        names = _names(self.vectors, {variable.name for variable in self.variables})
+        text, _ = self._walk(
+            lambda t: (names[t], _ATOM) if isinstance(t, Vector) else _print_leaf(t),
+            _print_operator,
+        )
+        definitions = ", ".join(f"{name} = {vector}" for vector, name in names.items())
+        return f"{text} where {definitions}" if names else text
 
     def __repr__(self) -> str:
         return f"Formula({str(self)!r})"
+
+    def _walk(self, terminal: Callable[[Any], T], combine: Callable[[Operator, list[T]], T]) -> T:
+        stack: list[T] = []
+        for token in self.tokens:
+            if isinstance(token, Operator):
+                stack[-token.arity :] = [combine(token, stack[-token.arity :])]
+            else:
+                stack.append(terminal(token))
+        return stack[0]
+
+    def _rewrite(self, rule: Callable[[Token], tuple[Token, ...]]) -> Formula:
+        new = {v: Vector(tuple(part._rewrite(rule) for part in v.components)) for v in self.vectors}
+        parts = ((new[t],) if isinstance(t, Vector) else rule(t) for t in self.tokens)
+        return Formula(tuple(token for part in parts for token in part))
 
 
 PRECEDENCE = {">": 1, "<": 1, "+": 2, "-": 2, "*": 3, "/": 3, "^": 5}
@@ -97,6 +161,19 @@ NEGATION = 4
 _ATOM = 6
 
 _Printed: TypeAlias = tuple[str, int]
+
+
+def _names(vectors: tuple[Vector, ...], taken: set[str]) -> dict[Vector, str]:
+    """X for a vector that reads variables and E for the others, numbered if there are several."""
+    reading = [v for v in vectors if any(part.variables for part in v.components)]
+    names = {}
+    for letter, group in (("X", reading), ("E", [v for v in vectors if v not in reading])):
+        for number, vector in enumerate(group, 1):
+            name = f"{letter}{number}" if len(group) > 1 else letter
+            while name in taken:
+                name += "_"
+            names[vector] = name
+    return names
 
 
 def _print_leaf(leaf: Leaf) -> _Printed:

@@ -4,6 +4,8 @@ A kernel is `kernel(out, first, second, third, count)` over addresses. `out` ove
 """
 
 import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -62,12 +64,19 @@ def kernel(function: Function, element: type[np.generic]) -> Any:
     if not issubclass(element, np.floating):
         return compile_template(_bit_parallel, signature, TRUTH_TABLE=_truth_table(function))
     template = (_unary, _binary, _ternary)[function.arity - 1]
-    try:
+    with explaining_failure(function.name):
         return compile_template(template, signature, FUNCTION=native(function.apply, element))
+
+
+@contextmanager
+def explaining_failure(primitive: str) -> Iterator[None]:
+    """Turn the compiler's refusal of a primitive into a message for its author."""
+    try:
+        yield
     except (NumbaError, RecursionError) as error:
         reason = next(line for line in str(error).splitlines() if line and "pipeline" not in line)
         raise BudwoodError(
-            f"The primitive {function.name!r} cannot be compiled: {reason}. It must take and "
+            f"The primitive {primitive!r} cannot be compiled: {reason}. It must take and "
             "return numbers, using arithmetic, `math` and other such functions, without recursion."
         ) from error
 

@@ -1,7 +1,8 @@
 """Runs tapes over tiles of rows, on threads."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from budwood_engine import sinks
 from budwood_engine.formula import Formula, Leaf, Operator, Variable
 from budwood_engine.graph import NONE
 from budwood_engine.intrinsics import call_address
-from budwood_engine.jit import compiled
+from budwood_engine.jit import allocating, compiled
 from budwood_engine.kernels import kernel
 from budwood_engine.primitives import VARIABLES, Constant
 from budwood_engine.space import MAX_ARITY, VERTEX, Graph
@@ -22,12 +23,11 @@ TILE_BYTES = 1024
 """Long enough to hide the cost of a call; short enough that the live slots stay in cache."""
 
 _CACHE_LINE = 64
-_LEAST_BLOCK = 2048
 _MOST_BLOCKS = 64
 _WORK_WORTH_A_THREAD = 10_000_000
 
 
-class _Job(NamedTuple):
+class Job(NamedTuple):
     """What a tape is run on, and where its results go. Functions and arrays are addresses."""
 
     itemsize: int
@@ -45,6 +45,11 @@ class Machine:
     that depend on their number alone, so any number of threads gives the identical result.
     """
 
+    batch = 1 << 17
+    """The most nodes to put on one tape, so that tape and scratch do not grow with a population."""
+
+    _least_block = 2048
+
     def __init__(
         self, primitives: Sequence[Primitive], columns: Sequence[NDArray[Any]], threads: int = 1
     ) -> None:
@@ -54,8 +59,10 @@ class Machine:
         if any(column.shape != (self._rows,) for column in self._columns):
             raise BudwoodError("The columns differ in length.")
         self._addresses = np.array([_address(column) for column in self._columns], np.intp)
-        self._symbols = np.array([self._symbol(primitive) for primitive in primitives], SYMBOL)
-        self._block = _LEAST_BLOCK * max(1, -(-self._rows // (_LEAST_BLOCK * _MOST_BLOCKS)))
+        self._symbols = self._symbol_table(primitives)
+        self._block = self._least_block * max(
+            1, -(-self._rows // (self._least_block * _MOST_BLOCKS))
+        )
         self._threads = threads
 
     def tape(self, graph: Graph) -> Tape:
@@ -84,23 +91,15 @@ class Machine:
             return
         itemsize, copy = self._columns[0].itemsize, sinks.store(self._element).address
         references = _address(target), _address(weights)
-        job = _Job(itemsize, copy, sink.address, *references, cells[0].strides[0])
+        job = Job(itemsize, copy, sink.address, *references, cells[0].strides[0])
 
         def work(blocks: Iterator[int]) -> None:
-            scratch = _prepared_scratch(tape.constants, tape.slots)
+            run = self._runner(tape)
             for block in blocks:
                 rows = block * self._block, min((block + 1) * self._block, self._rows)
-                _interpret(
-                    tape.instructions,
-                    tape.loads,
-                    self._addresses,
-                    scratch,
-                    job,
-                    cells[block],
-                    *rows,
-                )
+                run(job, cells[block], *rows)
 
-        worthwhile = len(tape.instructions) * self._rows // _WORK_WORTH_A_THREAD
+        worthwhile = self._work_a_row(tape) * self._rows // _WORK_WORTH_A_THREAD
         helpers = min(self._threads, len(cells), worthwhile) - 1
         shared = iter(range(len(cells)))
         if helpers < 1:
@@ -112,6 +111,17 @@ class Machine:
             work(shared)
             for helper in started:
                 helper.result()
+
+    def _runner(self, tape: Tape) -> Callable[..., None]:
+        """What runs the tape on a block of rows, with scratch memory for one thread."""
+        scratch = _prepared_scratch(tape.constants, tape.slots)
+        return partial(_interpret, tape.instructions, tape.loads, self._addresses, scratch)
+
+    def _work_a_row(self, tape: Tape) -> int:
+        return len(tape.instructions)
+
+    def _symbol_table(self, primitives: Sequence[Primitive]) -> NDArray[Any]:
+        return np.array([self._symbol(primitive) for primitive in primitives], SYMBOL)
 
     def _symbol(self, primitive: Primitive) -> tuple[int, int]:
         is_boolean = self._element is np.uint64
@@ -159,12 +169,18 @@ def _address(array: NDArray[Any]) -> int:
     return int(array.__array_interface__["data"][0])
 
 
+@allocating
+def aligned_words(count: int) -> NDArray[np.int64]:
+    """At least this much memory, starting at a cache line."""
+    memory = np.empty(count + _CACHE_LINE // 8, np.int64)
+    return memory[-np.intp(memory.ctypes.data) % _CACHE_LINE // 8 :]
+
+
 @compiled
 def _prepared_scratch(constants: NDArray[Any], slots: int) -> NDArray[np.int64]:
-    """Room for the slots, aligned to a cache line, with the constants filled in."""
+    """Room for the slots, with the constants filled in."""
     words = TILE_BYTES // 8
-    memory = np.empty(slots * words + _CACHE_LINE // 8, np.int64)
-    scratch = memory[-np.intp(memory.ctypes.data) % _CACHE_LINE // 8 :]
+    scratch = aligned_words(slots * words)
     for constant in constants:
         slot, bits = scratch[constant.slot * words :], constant.content
         for word in range(words):
@@ -178,7 +194,7 @@ def _interpret(
     loads: NDArray[Any],
     columns: NDArray[np.intp],
     scratch: NDArray[np.int64],
-    job: _Job,
+    job: Job,
     cells: NDArray[Any],
     start: int,
     stop: int,

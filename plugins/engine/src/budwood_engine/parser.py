@@ -16,8 +16,10 @@ from budwood_engine.formula import (
     Operator,
     Token,
     Variable,
+    Vector,
 )
 from budwood_engine.primitives import FUNCTIONS
+from budwood_engine.vectors import SUM
 
 _WORD = re.compile(
     rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
@@ -52,14 +54,44 @@ class _Pending:
 def parse_formula(
     text: str, primitives: Iterable[Primitive] = (), read_variable: VariableReader | None = None
 ) -> Formula:
-    """Read a formula that uses built-in functions or `primitives`. Backticks quote odd names."""
-    operators: dict[str, Operator] = dict(FUNCTIONS)
+    """Read a formula that uses built-in functions or `primitives`. Backticks quote odd names.
+
+    Vectors are defined at the end: `sum(X * E) where X = [a, b], E = [1, 2]`.
+    """
+    operators: dict[str, Operator] = {**FUNCTIONS, SUM.name: SUM}
     operators |= {p.name: p for p in primitives if isinstance(p, Operator)}
-    parser = _Parser(operators)
-    wants_value = True
-    for word in _words(text, read_variable):
-        wants_value = parser.read_value(word) if wants_value else parser.read_connective(word)
-    return Formula(tuple(parser.output))
+    words = _words(text, read_variable)
+    formula, last = _Parser(operators).read(words, until=("", "where"))
+    if not last:
+        return formula
+    vectors = _definitions(words, operators)
+    return Formula(tuple(vectors.get(token, token) for token in formula.tokens))
+
+
+def _definitions(words: Iterator[_Word], operators: dict[str, Operator]) -> dict[Token, Vector]:
+    vectors: dict[Token, Vector] = {}
+    while True:
+        name = next(words)
+        if name.variable is None or name.variable in vectors:
+            raise _unexpected(name, "the name of a new vector")
+        _expect(words, "=")
+        _expect(words, "[")
+        components, last = [], ","
+        while last == ",":
+            component, last = _Parser(operators).read(words, until=(",", "]"))
+            components.append(component)
+        vectors[name.variable] = Vector(tuple(components))
+        if len(components) != len(next(iter(vectors.values())).components):
+            raise BudwoodError(f"In the formula, {name.text} is not as long as the first vector.")
+        if not _expect(words, ",", ""):
+            return vectors
+
+
+def _expect(words: Iterator[_Word], *signs: str) -> str:
+    word = next(words)
+    if word.kind not in ("sign", "end") or word.text not in signs:
+        raise _unexpected(word, repr(signs[0]))
+    return word.text
 
 
 def _words(text: str, read_variable: VariableReader | None) -> Iterator[_Word]:
@@ -85,6 +117,20 @@ class _Parser:
         self.output: list[Token] = []
         self.pending: list[_Pending] = []
         self.negated_literal: _Pending | None = None
+
+    def read(self, words: Iterator[_Word], until: tuple[str, ...]) -> tuple[Formula, str]:
+        """One expression, and which of the words that may end it did. The end of the text is ""."""
+        wants_value = True
+        while True:
+            word = next(words)
+            if wants_value:
+                wants_value = self.read_value(word)
+                continue
+            if word.text in until and word.kind != "quoted":
+                self._release(1)
+                if not self.pending:
+                    return Formula(tuple(self.output)), word.text
+            wants_value = self.read_connective(word)
 
     def read_value(self, word: _Word) -> bool:
         match word.kind, word.text:
@@ -116,8 +162,6 @@ class _Parser:
         self._release(1)
         bracket = self.pending[-1] if self.pending else None
         match word.kind, word.text:
-            case "end", _ if bracket is None:
-                return False
             case "sign", "," if bracket and bracket.operator:
                 bracket.arguments += 1
                 return True

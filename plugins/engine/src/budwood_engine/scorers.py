@@ -15,12 +15,9 @@ from budwood_engine.formula import Formula
 from budwood_engine.jit import compiled
 from budwood_engine.kernels import apply
 from budwood_engine.losses import LOSSES, Loss
-from budwood_engine.machine import Machine
 from budwood_engine.space import GraphSpace
 from budwood_engine.tape import Tape
-
-_NODES_IN_A_BATCH = 1 << 17
-"""Larger populations are lowered in batches, so that tape and scratch stay the same size."""
+from budwood_engine.vector_machine import machine_for
 
 _RESOLUTION = 1e-6
 """A residual below this share of the target's deviation is float32 rounding, and counts as 0."""
@@ -47,15 +44,15 @@ class _OnTape:
 
     def __init__(self, space: GraphSpace, columns: Sequence[NDArray[Any]], threads: int) -> None:
         self.space = space
-        self.machine = Machine(space.primitives, columns, threads)
+        self.machine = machine_for(space, columns, threads)
 
     def _by_batch(
         self, programs: Programs, run: Callable[[Tape, slice], NDArray[Any]]
     ) -> NDArray[Any]:
         """Call `run` with each batch's tape and place, and join the rows that it returns."""
-        if len(programs.nodes) <= _NODES_IN_A_BATCH:
+        if len(programs.nodes) <= self.machine.batch:
             return run(self.machine.tape(self.space.lower(programs)), slice(None))
-        marks = np.arange(0, len(programs.nodes), _NODES_IN_A_BATCH)
+        marks = np.arange(0, len(programs.nodes), self.machine.batch)
         edges = np.unique([*programs.offsets.searchsorted(marks), len(programs)]).tolist()
         return np.concatenate(
             [

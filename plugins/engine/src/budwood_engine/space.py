@@ -1,6 +1,7 @@
 """What a representation must provide for the engine to run and print its programs."""
 
 from abc import abstractmethod
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from budwood import BudwoodError, Cases, Inputs, Ints, Primitive, Programs, RandomConstant, Space
 from budwood_engine.datasets import Dataset
-from budwood_engine.formula import Formula, Token, Variable
+from budwood_engine.formula import Formula, Token, Variable, Vector
 from budwood_engine.primitives import VARIABLES, Constant
 
 MAX_ARITY = 3
@@ -63,15 +64,21 @@ class GraphSpace(Space):
         """One program as a formula over the columns as the search sees them."""
         graph = self.lower(programs.between(index, index + 1))
         vertices = graph.vertices.tolist()
+        token = cache(lambda symbol, value: self._token(self.primitives[symbol], value))
         backwards: list[Token] = []
         to_visit = [int(graph.roots[0])]
         while to_visit:
             symbol, *arguments, value = vertices[to_visit.pop()]
-            backwards.append(self._token(self.primitives[symbol], value))
+            backwards.append(token(symbol, value))
             to_visit += arguments[: self.primitives[symbol].arity]
-        return Formula(tuple(reversed(backwards)))
+        return Formula(tuple(reversed(backwards))).summed()
 
     def _token(self, primitive: Primitive, value: float) -> Token:
+        if isinstance(primitive, Inputs) and primitive.vector:
+            return Vector(tuple(map(Formula.of, self.variables)))
+        if isinstance(primitive, RandomConstant) and primitive.vector:
+            assert isinstance(self.training, Dataset)
+            return Vector(tuple(map(Formula.of, self.training.row(int(value)))))
         if isinstance(primitive, Inputs):
             return self.variables[int(value)]
         if isinstance(primitive, RandomConstant):

@@ -10,7 +10,7 @@ from budwood_engine.intrinsics import call_address
 from budwood_engine.jit import allocating, compiled, inlined
 from budwood_engine.space import Graph
 
-FUNCTION, INPUT, CONSTANT = range(3)
+FUNCTION, INPUT, CONSTANT, REDUCTION, VECTOR_INPUT, VECTOR_CONSTANT = range(6)
 
 SYMBOL = np.dtype([("role", "i8"), ("kernel", "i8")], align=True)
 """How to run one primitive: its role and, for a function, the address of its kernel."""
@@ -53,7 +53,7 @@ def _fold_constants(vertices: NDArray[Any], symbols: NDArray[Any], is_narrow: bo
             wide = np.float64(vertex.value).view(np.int64)
             bits[index] = narrow << 32 | narrow if is_narrow else wide
         elif symbol.role == FUNCTION:
-            a, b, c = _operands(vertex)
+            a, b, c = operands_of(vertex)
             if is_constant[a] & is_constant[b] & is_constant[c]:
                 is_constant[index] = True
                 out, count = base + 8 * index, 2 if is_narrow else 1
@@ -62,14 +62,15 @@ def _fold_constants(vertices: NDArray[Any], symbols: NDArray[Any], is_narrow: bo
 
 
 @inlined
-def _operands(vertex: Any) -> tuple[int, int, int]:
+def operands_of(vertex: Any) -> tuple[int, int, int]:
     """Three vertices in every case: the first stands in for those that a function lacks."""
     second = vertex.first if vertex.second == NONE else vertex.second
     return vertex.first, second, vertex.first if vertex.third == NONE else vertex.third
 
 
 @allocating
-def _number_results(graph: Graph) -> Any:
+def number_results(graph: Graph) -> Any:
+    """The result at each vertex or NONE, the result of each program, and how many there are."""
     result_at = np.full(len(graph.vertices), NONE, np.int32)
     result_of = np.empty(len(graph.roots), np.int32)
     results = 0
@@ -82,12 +83,12 @@ def _number_results(graph: Graph) -> Any:
 
 
 @allocating
-def _last_uses(vertices: NDArray[Any], is_constant: NDArray[np.bool_]) -> NDArray[np.int32]:
+def last_uses(vertices: NDArray[Any], is_constant: NDArray[np.bool_]) -> NDArray[np.int32]:
     """For each vertex, the last one whose instruction reads it, or NONE."""
     last_use = np.full(len(vertices), NONE, np.int32)
     for index in range(len(vertices)):
         if vertices[index].first != NONE and not is_constant[index]:
-            a, b, c = _operands(vertices[index])
+            a, b, c = operands_of(vertices[index])
             last_use[a] = last_use[b] = last_use[c] = index
     return last_use
 
@@ -97,8 +98,8 @@ def schedule(graph: Graph, symbols: NDArray[Any], is_narrow: bool) -> Tape:
     """Order a graph's work. A slot is reused as soon as it is free, and so is still in cache."""
     vertices = graph.vertices
     is_constant, bits = _fold_constants(vertices, symbols, is_narrow)
-    result_at, result_of, results = _number_results(graph)
-    last_use = _last_uses(vertices, is_constant)
+    result_at, result_of, results = number_results(graph)
+    last_use = last_uses(vertices, is_constant)
 
     instructions = np.empty(len(vertices), INSTRUCTION)
     loads, constants = np.empty(len(vertices), PRESET), np.empty(len(vertices), PRESET)
@@ -124,7 +125,7 @@ def schedule(graph: Graph, symbols: NDArray[Any], is_narrow: bool) -> Tape:
             # Taken before the operands' slots are freed: a kernel must not write over its input.
             free_count -= 1
             slot_of[index] = free[free_count]
-            a, b, c = _operands(vertex)
+            a, b, c = operands_of(vertex)
             step.kernel = symbols[vertex.symbol].kernel
             step.first, step.second, step.third = slot_of[a], slot_of[b], slot_of[c]
             last_use[index] = max(last_use[index], index)

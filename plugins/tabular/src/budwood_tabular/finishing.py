@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from budwood import BudwoodError, Floats, Function, Ints, Primitive, Result, pareto_front, versions
-from budwood_engine import FUNCTIONS, Formula, Variable, spread
+from budwood_engine import FUNCTIONS, LOSSES, Formula, Variable, spread
 from budwood_engine.kernels import kernel
 from budwood_engine.scorers import FormulaScorer
 from budwood_tabular.examples import Examples, take_rows
@@ -146,7 +146,11 @@ class _Judge:
         settled, waiting = list(candidates), list(range(len(candidates)))
         for digits in _DIGITS:
             trials = [tuple(_round(formula, digits) for formula in candidates[i]) for i in waiting]
-            changes = np.abs(self._scores(trials, rows) - exact[waiting]).max(axis=(1, 2))
+            scores = self._scores(trials, rows)
+            changes = np.abs(scores - exact[waiting]).max(axis=(1, 2))
+            if self.measure == LOSSES["error-rate"].measure:
+                # Such outputs have no scale, so that the least change may cross zero.
+                changes[((scores > 0) != (exact[waiting] > 0)).any(axis=(1, 2))] = np.inf
             for index, trial, change in zip(list(waiting), trials, changes, strict=True):
                 if change <= allowed[index]:
                     settled[index] = trial
@@ -165,5 +169,4 @@ class _Judge:
 
 
 def _round(formula: Formula, digits: int) -> Formula:
-    tokens = (float(f"{t:.{digits}g}") if isinstance(t, float) else t for t in formula.tokens)
-    return Formula(tuple(tokens))
+    return formula.with_constants(lambda constant: float(f"{constant:.{digits}g}"))

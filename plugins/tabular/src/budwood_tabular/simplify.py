@@ -29,6 +29,8 @@ class _Sum(NamedTuple):
 
 def simplify(formula: Formula, whole: Collection[Formula] = ()) -> Formula:
     """An equal formula that is no larger. Sums in `whole`, such as `t - 1.7e9`, are kept intact."""
+    if formula.vectors:
+        return formula  # Spelled out by component, it would be far larger.
 
     def combine(operator: Operator, arguments: list[_Sum]) -> _Sum:
         result = _combine(operator, arguments)

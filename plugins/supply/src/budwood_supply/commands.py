@@ -12,7 +12,6 @@ from budwood.cli import JsonFlag, print_json, recipe_options
 from budwood_supply import schemas
 from budwood_supply.checks import check_partitions, check_risk
 from budwood_supply.fragments import population_size, rough_occurrences
-from budwood_supply.order import Blocks
 from budwood_supply.patterns import Fragment
 from budwood_supply.sizing import MOST_FRAGMENT_ORDER, Supply
 
@@ -106,15 +105,15 @@ def fragments(
     sampled = int(min(sampled, LARGEST_SAMPLED_POPULATION))
     found = survey(space, MOST_FRAGMENT_ORDER, sampled, Step(recipe.seed, "survey"))
     rows = [_row(fragment, found, risk) for fragment in found.stocks]
-    # Each from the stream that a run would give the rule, so that they agree with it.
+    # Each starts the stream that a run gives the rule, so that they agree with a run.
+    needed, blocks = Supply(risk).needed(space, Step(recipe.seed, "sizing"))
     sizes = {
-        str(order): size_for_fragments(space, order, risk, Step(recipe.seed, "sizing"))
+        order: size_for_fragments(space, order, risk, Step(recipe.seed, "sizing"))
         for order in range(1, MOST_FRAGMENT_ORDER + 1)
     }
     outcome = {
-        "size": Supply(risk).needed(space, Step(recipe.seed, "sizing"))[0]
-        if (is_order := isinstance(getattr(space, "training", None), Blocks))
-        else sizes["2"],
+        "size": needed,
+        "holds": blocks,
         "size_by_order": sizes,
         "never": [row["fragment"] for row in rows if row["size"] is None],
         "fragments": rows,
@@ -126,7 +125,7 @@ def fragments(
     if json:
         print_json(outcome)
     else:
-        _print_fragments(outcome, is_order)
+        _print_fragments(outcome)
 
 
 def _leaves(leaves: int | None, height: int | None) -> int:
@@ -156,11 +155,15 @@ def _row(fragment: Fragment, found: "Survey", risk: float) -> dict[str, Any]:
     }
 
 
-def _print_fragments(outcome: dict[str, Any], is_order: bool) -> None:
+def _print_fragments(outcome: dict[str, Any]) -> None:
     line = "{:<3}{:<10}{:>12}{:>12}{:>14}{:>14}{:>14}".format
     print(line("", "fragment", "instances", "never seen", "per program", "population", "eq. 29"))
     for row in outcome["fragments"]:
-        counts = f"{row['instances']:,}", f"{row['unseen_instances']:,}", f"{row['occurrences']:.3g}"
+        counts = (
+            f"{row['instances']:,}",
+            f"{row['unseen_instances']:,}",
+            f"{row['occurrences']:.3g}",
+        )
         needed = _written(row["size"]), _written(math.ceil(row["model"]))
         print(line(row["letter"], row["fragment"], *counts, *needed))
     print(
@@ -170,8 +173,8 @@ def _print_fragments(outcome: dict[str, Any], is_order: bool) -> None:
     print(f"Never occur: {'  '.join(outcome['never']) or 'none'}")
     by_order = ", ".join(map(_written, outcome["size_by_order"].values()))
     print(f"To hold all that occur, of up to 1, 2 and 3 nodes: {by_order}")
-    basis = "for the problem's schemas" if is_order else "for up to 2 nodes"
-    print(f"--population supply:risk={outcome['risk']:g} gives, {basis}: {_written(outcome['size'])}")
+    rule = f"--population supply:risk={outcome['risk']:g}"
+    print(f"To hold {outcome['holds']}, as {rule} does: {_written(outcome['size'])}")
     print(_FLOOR)
 
 

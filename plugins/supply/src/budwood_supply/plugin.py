@@ -3,6 +3,7 @@
 from budwood import Command, Fitness, Observer, Preset, Problem, Sizing, Symbol, hookimpl
 from budwood_supply.commands import fragments, probability, size
 from budwood_supply.order import JOIN, PAPER, Deception, Order, OrderSolved, Unitation
+from budwood_supply.reproduction.command import building_block_supply
 from budwood_supply.sizing import Supply
 
 ORDER = Preset(
@@ -54,5 +55,12 @@ def budwood_presets() -> list[Preset]:
 
 @hookimpl
 def budwood_commands() -> list[Command]:
-    commands = {"size": size, "probability": probability, "fragments": fragments}
-    return [Command("supply", commands, "Size a population by its building blocks.", PAPER)]
+    summary = "Size a population by the building blocks that it must hold."
+    return [
+        Command("supply", {"size": size, "probability": probability, "fragments": fragments}, summary, PAPER)
+    ]
+
+
+@hookimpl
+def budwood_studies() -> list[Command]:
+    return [Command("building-block-supply", building_block_supply, paper=PAPER)]

@@ -72,11 +72,12 @@ def survey(space: Space, order: int, population: int, step: Step) -> Survey:
     for sample in _first_generations(space, population, step):
         tallies = census(space, sample, order)
         for fragment, tally in tallies.items():
-            counts[fragment] = counts.get(fragment, 0) + np.stack((tally.occurrences, tally.holders))
+            counts[fragment] = counts.get(fragment, 0) + np.stack(
+                (tally.occurrences, tally.holders)
+            )
         programs += len(sample)
         nodes += len(tree_shaped(space).term_trees(sample)[0].nodes)
-        holders = np.concatenate([holders for _, holders in counts.values()])
-        if holders[holders > 0].min(initial=_ENOUGH_HOLDERS) >= _ENOUGH_HOLDERS:
+        if all(holders.min() >= _ENOUGH_HOLDERS for _, holders in counts.values()):
             break
 
     def stock(instances: Ints, occurrences: Ints, holders: Ints) -> Stock:

@@ -11,7 +11,7 @@ from decimal import MIN_EMIN, Context, Decimal, localcontext
 from budwood import BudwoodError
 from budwood_supply.checks import check_risk
 
-_GUARD_DIGITS = 25
+_GUARD_DIGITS = 20
 _FLOAT_DIGITS = 330
 """A number below 10 to the minus this is 0 as a float."""
 
@@ -49,7 +49,8 @@ def least_draws(outcomes: int, chance: float, risk: float) -> int | None:
     # The outcomes compete for the draws, so they need no fewer than independent ones would.
     each = -math.expm1(math.log1p(-risk) / outcomes)
     too_few = math.floor(math.log(each) / math.log1p(-chance) * (1 - 1e-12)) - 1
-    while enough - too_few > 1:
+    # A float has too few digits to settle the last ones of a size beyond 10^15.
+    while enough - too_few > max(1, enough // 10**15):
         middle = (too_few + enough) // 2
         if _covered_and_not(outcomes, {chance: middle})[1] <= risk:
             enough = middle
@@ -74,9 +75,9 @@ def _covered_and_not(outcomes: int, draws: Mapping[float, int]) -> tuple[float, 
     lost_digits = math.ceil(missed / math.log(10))
     if lost_digits > _FLOAT_DIGITS:
         return 0.0, 1.0
-    for smallest in (2 * lost_digits, _FLOAT_DIGITS):
-        digits = smallest + lost_digits + len(str(total)) + 2 * _GUARD_DIGITS
-        with localcontext(Context(digits, Emin=MIN_EMIN)):
+    for smallest in (lost_digits, _FLOAT_DIGITS):
+        digits = smallest + 2 * _GUARD_DIGITS
+        with localcontext(Context(digits + lost_digits + len(str(total)), Emin=MIN_EMIN)):
             uncovered = _uncovered(outcomes, draws, digits)
             covered = max(1 - uncovered, Decimal(0))
         if covered > Decimal(f"1e-{smallest + _GUARD_DIGITS}"):

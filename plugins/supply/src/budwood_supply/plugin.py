@@ -57,7 +57,12 @@ def budwood_presets() -> list[Preset]:
 def budwood_commands() -> list[Command]:
     summary = "Size a population by the building blocks that it must hold."
     return [
-        Command("supply", {"size": size, "probability": probability, "fragments": fragments}, summary, PAPER)
+        Command(
+            "supply",
+            {"size": size, "probability": probability, "fragments": fragments},
+            summary,
+            PAPER,
+        )
     ]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+from matplotlib.ticker import NullFormatter
 
 from budwood_study import new_figure
 from budwood_supply.reproduction.runs import GENERATIONS, POPULATIONS, RISK, SEARCHES, Search
@@ -73,5 +73,5 @@ def runs_figure(successes: Mapping[Search, list[float]]) -> Figure:
 
 def _by_population(axes: Axes) -> None:
     axes.set(xscale="log", xlabel="population n")
-    axes.xaxis.set_major_formatter(ScalarFormatter())
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())

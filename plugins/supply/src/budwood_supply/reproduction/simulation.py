@@ -93,7 +93,9 @@ def spaced(least: int, greatest: int, count: int) -> tuple[int, ...]:
 # The paper's legends and ranges were not available, so these are chosen to span each curve.
 PLOTS = {
     2: Plot("X1 is supplied", 1, False, (32,), (1, 2, 3, 4, 5, 6), spaced(1, 100, 12)),
-    3: Plot("X1 to X4 are supplied together", 4, False, (32,), (3, 4, 5, 6, 7), spaced(1, 5000, 15)),
+    3: Plot(
+        "X1 to X4 are supplied together", 4, False, (32,), (3, 4, 5, 6, 7), spaced(1, 5000, 15)
+    ),
     4: Plot("X1 is supplied", 1, False, (32,), tuple(range(1, 11)), (1, 2, 4, 8, 16), x="height"),
     5: Plot("X1 and ~X1 are both supplied", 1, True, (16, 64), (2, 4, 6), spaced(1, 100, 12)),
     6: Plot("All 16 schemas are supplied", 4, True, (16, 32), (4, 5, 6), spaced(16, 1500, 18)),

@@ -1,0 +1,76 @@
+"""Choosing parents: every scheme beside DEAP's `selTournament`, and how the time grows."""
+
+import math
+import random
+
+import numpy as np
+from deap import base, tools
+
+from benchmarks.measuring import header, row, timed
+from budwood import Step, build, dense_ranks
+from budwood_tournament.laboratory import population_of_losses
+
+SIZE = 5
+SCHEMES = (
+    *(f"{name}:size={SIZE}" for name in ("standard", "no-replacement", "round-replacement")),
+    *(f"{name}:size={SIZE}" for name in ("fully-covered", "unbiased", "probabilistic")),
+    *("round-replacement:size=7", "fully-covered:size=7", "unbiased:size=2"),
+    *("fine-grained:size=5.5", "scheduled:size=5.5", "clustering", "clustering:by=genotype"),
+    *("proportionate", "linear-ranking"),
+)
+MILLION = 1_000_000
+
+
+class Loss(base.Fitness):
+    weights = (-1.0,)
+
+
+class Individual:
+    __slots__ = ("fitness",)
+
+    def __init__(self, loss):
+        self.fitness = Loss((loss,))
+
+
+def losses(individuals):
+    return np.random.default_rng(0).random(individuals)
+
+
+def least_time(function, repeats):
+    return min(timed(function)[0] for _ in range(repeats))
+
+
+def deap(individuals, parents, repeats):
+    random.seed(0)
+    population = [Individual(loss) for loss in losses(individuals).tolist()]
+    return least_time(lambda: tools.selTournament(population, parents, SIZE), repeats)
+
+
+def budwood(scheme, individuals, parents, repeats):
+    """Seconds for the selection alone, and with the ranking before it."""
+    selection, population = build("selection", scheme), population_of_losses(losses(individuals))
+    ranks, step = dense_ranks(population.losses), Step(0)
+    alone = least_time(lambda: selection.select(population, ranks, parents, step), repeats)
+    return alone, alone + least_time(lambda: dense_ranks(population.losses), repeats)
+
+
+def main():
+    peer, small_peer = deap(MILLION, MILLION, 2), deap(1000, 1900, 20)
+    standard = budwood(SCHEMES[0], MILLION, MILLION, 3)[0]
+    header(
+        *("Scheme", "1,900 of 1,000, µs", "A million, ms", "Times standard", "DEAP's multiple"),
+        *("With ranking, ms", "DEAP's multiple"),
+    )
+    row("DEAP selTournament", small_peer * 1e6, peer * 1e3, peer / standard, 1, peer * 1e3, 1)
+    for scheme in SCHEMES:
+        small = budwood(scheme, 1000, 1900, 200)[0]
+        alone, ranked = budwood(scheme, MILLION, MILLION, 3)
+        ratios = alone / standard, peer / alone
+        row(scheme, small * 1e6, alone * 1e3, *ratios, ranked * 1e3, peer / ranked)
+
+    print()
+    sizes = (1000, 10_000, 100_000, MILLION, 4 * MILLION)
+    header("With ranking, ns / (N log₂ N)", *(f"N = {size:,}" for size in sizes))
+    for scheme in (*SCHEMES[:6], "fine-grained:size=5.5", "clustering"):
+        times = (budwood(scheme, n, n, max(200_000 // n, 2))[1] / (n * math.log2(n)) for n in sizes)
+        row(scheme, *(seconds * 1e9 for seconds in times))

@@ -102,7 +102,7 @@ def sizing():
     for columns in (10, 300):
         X = np.random.default_rng(0).normal(size=(columns, 200))
         table = InMemory(Examples({f"x{i}": x for i, x in enumerate(X)}, "y", X[0]))
-        for preset in (None, "classic"):
+        for preset in dict.fromkeys((table.preset, "classic")):
             plain, ruled = (
                 Recipe(problem=table, preset=preset, population=p, seed=0) for p in (9, "supply")
             )

@@ -84,7 +84,7 @@ def test_fragments_of_a_recipe_file_agree_with_a_run(budwood, tmp_path):
 def test_fit_takes_the_rule(budwood):
     flags = "--population", "supply:risk=0.05", "--generations", 2, "--seed", 0, "--json"
     outcome = budwood("fit", "example:diabetes", *flags)
-    assert f"A population of {outcome.json()['recipe']['population']:,} holds" in outcome.err
+    assert f"a population of {outcome.json()['recipe']['population']:,} holds" in outcome.err
 
 
 @pytest.mark.parametrize("figure", PLOTS)

@@ -143,6 +143,12 @@ def test_an_estimator_on_hundreds_of_columns():
     assert 2000 < size < 20_000
 
 
+def test_the_default_order_gives_way_where_it_would_take_too_many(caplog):
+    with caplog.at_level("INFO", "budwood"):
+        assert sized(ARITHMETIC, "supply:most=30")[1] < 10
+    assert "every primitive (fragments of 2 nodes would take" in caplog.text
+
+
 def test_least_is_a_floor():
     assert sized(ARITHMETIC, "supply:least=5000")[1] == 5000
 
@@ -153,7 +159,7 @@ def test_least_is_a_floor():
         ({"problem": "deception", "representation": ":initial_depths=1"}, "supply", "too small"),
         ({"problem": "unitation:pairs=3"}, "supply:order=4", "above the 3 pairs"),
         (ARITHMETIC, "supply:order=4", "1, 2 or 3"),
-        (ARITHMETIC, "supply:most=50", "above most=50"),
+        (ARITHMETIC, "supply:order=2,most=30", "above most=30"),
         (ARITHMETIC, "supply:risk=1", "risk of 'supply' must be below 1"),
         (ARITHMETIC, "supply:least=9,most=8", "above most"),
     ],

@@ -13,7 +13,7 @@ from budwood_supply import schemas
 from budwood_supply.checks import check_partitions, check_risk
 from budwood_supply.fragments import population_size, rough_occurrences
 from budwood_supply.patterns import Fragment
-from budwood_supply.sizing import MOST_FRAGMENT_ORDER, Supply
+from budwood_supply.sizing import FRAGMENT_ORDERS, Supply
 
 if TYPE_CHECKING:
     from budwood_supply.survey import Survey
@@ -103,13 +103,13 @@ def fragments(
     space = _space_of(recipe)
     sampled = recipe.population if isinstance(recipe.population, int) else math.inf
     sampled = int(min(sampled, LARGEST_SAMPLED_POPULATION))
-    found = survey(space, MOST_FRAGMENT_ORDER, sampled, Step(recipe.seed, "survey"))
+    found = survey(space, max(FRAGMENT_ORDERS), sampled, Step(recipe.seed, "survey"))
     rows = [_row(fragment, found, risk) for fragment in found.stocks]
     # Each starts the stream that a run gives the rule, so that they agree with a run.
     needed, blocks = Supply(risk).needed(space, Step(recipe.seed, "sizing"))
     sizes = {
         order: size_for_fragments(space, order, risk, Step(recipe.seed, "sizing"))
-        for order in range(1, MOST_FRAGMENT_ORDER + 1)
+        for order in FRAGMENT_ORDERS
     }
     outcome = {
         "size": needed,
@@ -172,9 +172,9 @@ def _print_fragments(outcome: dict[str, Any]) -> None:
     )
     print(f"Never occur: {'  '.join(outcome['never']) or 'none'}")
     by_order = ", ".join(map(_written, outcome["size_by_order"].values()))
-    print(f"To hold all that occur, of up to 1, 2 and 3 nodes: {by_order}")
+    print(f"Population for all that occur, of up to 1, 2 and 3 nodes: {by_order}")
     rule = f"--population supply:risk={outcome['risk']:g}"
-    print(f"To hold {outcome['holds']}, as {rule} does: {_written(outcome['size'])}")
+    print(f"{rule}: {_written(outcome['size'])}, for {outcome['holds']}")
     print(_FLOOR)
 
 

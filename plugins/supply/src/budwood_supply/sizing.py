@@ -8,8 +8,11 @@ from budwood import BudwoodError, Sizing, Space, Step, parameter
 from budwood_supply.checks import MOST_ORDER, check_partitions, check_risk
 from budwood_supply.order import PAPER, Blocks
 
-MOST_FRAGMENT_ORDER = 3
-_FRAGMENT_ORDER = 2
+FRAGMENT_ORDERS = {
+    1: "every primitive",
+    2: "every fragment of up to 2 nodes that the initialiser makes",
+    3: "every fragment of up to 3 nodes that the initialiser makes",
+}
 
 
 @attrs.frozen
@@ -27,7 +30,8 @@ class Supply(Sizing):
     )
     order: int | None = parameter(
         None,
-        help="Nodes in a fragment: 1, 2 (the default) or 3. On ORDER, pairs in a schema.",
+        help="Nodes in a fragment, up to 3; by default 2, or 1 if 2 would take more than most. "
+        "On ORDER, pairs in a schema; by default the problem's.",
         at_least=1,
         at_most=MOST_ORDER,
     )
@@ -46,7 +50,7 @@ class Supply(Sizing):
                 f"No population holds {blocks}: the first trees are too small to hold any. "
                 "Raise initial_depths or initial_sizes, or lower the order of 'supply'."
             )
-        finding = f"A population of {needed:,} holds {blocks}, at a risk of {self.risk:g}."
+        finding = f"At a risk of {self.risk:g}, a population of {needed:,} holds {blocks}."
         if needed > self.most:
             raise BudwoodError(
                 f"{finding} That is above most={self.most:,} of 'supply'. Raise most, lower order, "
@@ -56,7 +60,7 @@ class Supply(Sizing):
         return max(needed, self.least)
 
     def needed(self, space: Space, step: Step) -> tuple[int | None, str]:
-        """The size before `least` and `most`, or None if none suffices; and what it supplies."""
+        """The size, or None if none suffices, and the building blocks that it supplies."""
         from budwood_supply.survey import size_for_fragments, size_for_schemas
 
         if isinstance(problem := getattr(space, "training", None), Blocks):
@@ -64,10 +68,13 @@ class Supply(Sizing):
             check_partitions(2 * problem.pairs, order)
             size = size_for_schemas(space, order, problem.pairs // order, self.risk, step)
             return size, f"every schema of order {order}"
-        order = self.order or _FRAGMENT_ORDER
-        if order > MOST_FRAGMENT_ORDER:
+        order = self.order or 2
+        if order not in FRAGMENT_ORDERS:
             raise BudwoodError(
                 f"The order of 'supply' counts the nodes of a fragment: 1, 2 or 3, not {order}."
             )
         size = size_for_fragments(space, order, self.risk, step)
-        return size, f"every fragment of up to {order} nodes" if order > 1 else "every primitive"
+        if self.order is None and size is not None and size > self.most:
+            blocks = f"{FRAGMENT_ORDERS[1]} (fragments of 2 nodes would take {size:,})"
+            return size_for_fragments(space, 1, self.risk, step), blocks
+        return size, FRAGMENT_ORDERS[order]

@@ -83,13 +83,13 @@ def beside_deap():
         space = Run(recipe(initialiser)).space
         seconds[initialiser] = median(timed(space.create, 10_000, Step(i))[0] for i in range(5))
         row(
-            f"10,000 trees of 31 nodes, {initialiser}",
+            f"10,000 trees aiming at 31 nodes, {initialiser}",
             "budwood",
             1000 * seconds[initialiser],
             "",
             "",
         )
-    row("10,000 trees of 31 nodes, full", "DEAP", 1000 * peer, peer / seconds["full"], "")
+    row("10,000 trees aiming at 31 nodes, full", "DEAP", 1000 * peer, peer / seconds["full"], "")
 
 
 def sizing():

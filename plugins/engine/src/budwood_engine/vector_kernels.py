@@ -14,18 +14,14 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from budwood import Function, Reduction
 from budwood_engine.intrinsics import assume_no_overlap
 from budwood_engine.jit import compile_template, inlined
 from budwood_engine.kernels import explaining_failure
 from budwood_engine.native import native
+from budwood_engine.sweep import address_of, inline_into_caller, sweep
 from budwood_engine.vectors import parts_of
-
-# mypy: disable-error-code="untyped-decorator"
 
 STRIP = 64
 """The rows that are computed as one vector operation. A tile is a whole number of strips."""
@@ -41,83 +37,35 @@ ARITY = 0
 CONSTANTS = 0
 
 
-@intrinsic
-def _for_each_row(typing: Any, function: Any, out: Any, operands: Any, is_shared: Any) -> Any:
-    """`out[row] = function(*operands at row)` for a strip, as one vector operation.
-
-    The operands are addresses. Bit i of `is_shared` says that operand i is one number for all rows.
-    Left to itself, the compiler would unroll so short a loop, and then fail to vectorise it.
-    """
-    call = typing.resolve_function_type(function, (numba.float32,) * len(operands), {})
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        word, pointers = (
-            context.get_value_type(numba.intp),
-            cgutils.unpack_tuple(builder, values[2]),
-        )
-        with cgutils.for_range(builder, word(STRIP)) as loop:
-            arguments = []
-            for place, pointer in enumerate(pointers):
-                shared = builder.trunc(builder.lshr(values[3], word(place)), cgutils.bool_t)
-                row = builder.select(shared, word(0), loop.index)
-                arguments.append(builder.load(builder.gep(pointer, [row])))
-            result = context.get_function(function, call)(builder, arguments)
-            narrowed = context.cast(builder, result, call.return_type, numba.float32)
-            builder.store(narrowed, builder.gep(values[1], [loop.index]))
-            last_block = builder.block
-        last_block.terminator.set_metadata("llvm.loop", _vectorise_whole(builder.module))
-
-    return numba.void(function, out, operands, numba.intp), emit
-
-
-def _vectorise_whole(module: Any) -> Any:
-    width = ["llvm.loop.vectorize.width", cgutils.int32_t(STRIP)]
-    hints = [module.add_metadata(hint) for hint in (["llvm.loop.unroll.disable"], width)]
-    identity = ir.MDValue(module, hints, name=str(len(module.metadata)))
-    identity.operands = (identity, *hints)  # LLVM wants a loop's metadata to start with itself.
-    return identity
-
-
-@intrinsic
-def _advanced(_: Any, pointer: Any, count: Any) -> Any:
-    """The address `count` numbers further on."""
-    return pointer(pointer, numba.intp), lambda context, builder, signature, values: builder.gep(
-        values[0], [values[1]]
-    )
-
-
-@inlined
-def _strip(value: Any, place: int, component: int, row: int, steps: int, constants: int) -> Any:
-    """The address of one component of a call's value, from this row on."""
-    step = steps >> place * STEP_BITS & (1 << STEP_BITS) - 1
-    return _advanced(value, component * step + (0 if constants >> place & 1 else row))
-
-
 def _by_component(out: Any, a: Any, b: Any, c: Any, length: int, steps: int, rows: int) -> None:
     assume_no_overlap()
+    inline_into_caller()
     for row in range(0, rows, STRIP):
-        for index in range(length):
-            at = index, row, steps, CONSTANTS
-            operands = _strip(a, 0, *at), _strip(b, 1, *at), _strip(c, 2, *at)
-            _for_each_row(FUNCTION, _strip(out, 3, *at), operands[:ARITY], CONSTANTS)
+        operands = (
+            _strip(a, row, steps, CONSTANTS),
+            _strip(b, row, steps >> STEP_BITS, CONSTANTS >> 1),
+            _strip(c, row, steps >> 2 * STEP_BITS, CONSTANTS >> 2),
+        )
+        results = _strip(out, row, steps >> 3 * STEP_BITS, 0)
+        sweep(FUNCTION, results, operands[:ARITY], 0, length, STRIP)
 
 
 def _reduce(out: Any, a: Any, b: Any, c: Any, length: int, steps: int, rows: int) -> None:
     assume_no_overlap()
+    inline_into_caller()
+    count = (address_of(np.float32(length)), 0, 0, 0)
     for row in range(0, rows, STRIP):
-        total = _advanced(out, row)
-        _for_each_row(FUNCTION, total, (_strip(a, 0, 0, row, steps, CONSTANTS),), CONSTANTS)
-        for index in range(1, length):
-            component = _strip(a, 0, index, row, steps, CONSTANTS)
-            _for_each_row(FOLD, total, (total, component), CONSTANTS << 1)
-        _for_each_row(FINISH, total, (total, _address_of(np.float32(length)))[:ARITY], 0b10)
+        total, vector = _strip(out, row, 0, 0), _strip(a, row, steps, CONSTANTS)
+        sweep(FUNCTION, total, (vector,), 0, 1, STRIP)
+        sweep(FOLD, total, (total, vector), 1, length, STRIP)
+        sweep(FINISH, total, (total, count)[:ARITY], 0, 1, STRIP)
 
 
-@intrinsic
-def _address_of(_: Any, value: Any) -> Any:
-    return numba.types.CPointer(value)(
-        value
-    ), lambda context, builder, signature, values: cgutils.alloca_once_value(builder, values[0])
+@inlined
+def _strip(value: Any, row: int, steps: int, constants: int) -> Any:
+    """A value from this row on, as `sweep` takes it. Its step and flag are in the lowest bits."""
+    row_step = 1 - (constants & 1)
+    return value, row * row_step, steps & (1 << STEP_BITS) - 1, row_step
 
 
 _UNCHANGED = Function(lambda value: value, "unchanged")

@@ -1,1 +1,1 @@
-"""The vector classifier of Gagné et al. (2006) for budwood."""
+"""The vector classifier of Gagné et al. (2006): its primitives, its presets and its experiment."""

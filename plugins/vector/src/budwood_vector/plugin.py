@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from budwood import Preset, hookimpl
-from budwood_vector.presets import PRESETS
+from budwood import Command, Preset, hookimpl
+from budwood_vector.presets import PAPER, PRESETS
 from budwood_vector.primitives import GAGNE, PRIMITIVES
+from budwood_vector.reproduction.command import validation_parsimony
 
 
 @hookimpl
@@ -15,3 +16,8 @@ def budwood_primitives() -> list[Any]:
 @hookimpl
 def budwood_presets() -> list[Preset]:
     return list(PRESETS)
+
+
+@hookimpl
+def budwood_studies() -> list[Command]:
+    return [Command("validation-parsimony", validation_parsimony, paper=PAPER)]

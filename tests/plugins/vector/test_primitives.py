@@ -163,6 +163,9 @@ def test_programs_print_and_are_read_back():
 def test_vectors_are_refused_where_they_cannot_work():
     with pytest.raises(BudwoodError, match="cannot be computed on truth values"):
         Run(Recipe(problem="parity", primitives="and,row"))
+    space = space_of(cases := dataset(3, 20))
+    with pytest.raises(BudwoodError, match="index of a training case"):
+        Outputs().bind(space, cases, 1).outputs(programs_of(space, [[("exemplar", 20)]]))
     wide = dataset(10_001, 2)
     with pytest.raises(BudwoodError, match="10,000 components"):
         Outputs().bind(space_of(wide, "gagne"), wide, 1)

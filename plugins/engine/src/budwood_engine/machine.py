@@ -60,9 +60,8 @@ class Machine:
             raise BudwoodError("The columns differ in length.")
         self._addresses = np.array([_address(column) for column in self._columns], np.intp)
         self._symbols = self._symbol_table(primitives)
-        self._block = self._least_block * max(
-            1, -(-self._rows // (self._least_block * _MOST_BLOCKS))
-        )
+        least = self._least_block
+        self._block = least * max(1, -(-self._rows // (least * _MOST_BLOCKS)))
         self._threads = threads
 
     def tape(self, graph: Graph) -> Tape:

@@ -4,8 +4,8 @@ A value holds a tile's rows for each of its components or, if it is constant, on
 An operator has a kernel for each choice of which of its operands are constant.
 
 A kernel is `kernel(out, a, b, c, length, steps, rows)`. The steps are the distances between the
-components of `a`, `b`, `c` and `out`; a step of 0 repeats a scalar against a vector. A function
-may write over one of its operands.
+components of `a`, `b`, `c` and `out`; a step of 0 repeats a scalar against a vector. `out` may be
+one of the operands, since each number is read before its place is written.
 """
 
 from collections.abc import Callable

@@ -27,7 +27,11 @@ from budwood_engine.vectors import SUM, involves_vectors
 
 MOST_COMPONENTS = 10_000
 
-_STRIPS_IN_A_SLOT = 32
+_TILES = tuple(strips * STRIP for strips in (12, 6, 4, 3, 2, 1))
+"""The rows that a tile may have. Each divides the first, and so divides a block."""
+
+_NUMBERS_IN_A_SLOT = 2048
+"""A narrow table gets longer tiles, up to this much a vector, to hide the cost of a call."""
 
 _COMPONENTS_IN_A_BATCH = 1 << 23
 """Nodes × components on one tape. It keeps the scratch of a wide table within bounds."""
@@ -43,7 +47,7 @@ def machine_for(space: GraphSpace, columns: Sequence[NDArray[Any]], threads: int
 class VectorMachine(Machine):
     """A machine for float32 columns. Vector constants copy rows of `exemplars`, also by column."""
 
-    _least_block = 12 * STRIP
+    _least_block = _TILES[0]
 
     def __init__(
         self,
@@ -59,10 +63,7 @@ class VectorMachine(Machine):
         super().__init__([*primitives, SUM], columns, threads)
         self.batch = min(self.batch, _COMPONENTS_IN_A_BATCH // len(columns))
         self._exemplars = exemplars
-
-        self._tile = STRIP * next(
-            n for n in (12, 6, 4, 3, 2, 1) if n == 1 or n * len(columns) <= _STRIPS_IN_A_SLOT
-        )
+        self._tile = next((n for n in _TILES if n * len(columns) <= _NUMBERS_IN_A_SLOT), STRIP)
         padded = np.pad(np.array(self._columns), ((0, 0), (0, -self._rows % self._tile)))
         by_tile = padded.reshape(len(columns), -1, self._tile).swapaxes(0, 1)
         self._tiles = np.ascontiguousarray(by_tile)

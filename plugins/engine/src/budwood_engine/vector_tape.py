@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from budwood import BudwoodError
 from budwood_engine.graph import NONE
 from budwood_engine.intrinsics import call_address
 from budwood_engine.jit import allocating, compiled, inlined
 from budwood_engine.space import MAX_ARITY, Graph
 from budwood_engine.tape import (
     CONSTANT,
-    FUNCTION,
     INPUT,
     REDUCTION,
     VECTOR_CONSTANT,
@@ -30,14 +30,9 @@ from budwood_engine.vector_kernels import STEP_BITS, STRIP
 VECTOR_SYMBOL = np.dtype([("role", "i8"), ("kernels", "i8", 1 << MAX_ARITY)], align=True)
 """A primitive's role and, for an operator, its kernel for each choice of constant operands."""
 
-_PLACES = ("out", "first", "second", "third")
+_NARROW_FIELDS = ("out", "first", "second", "third", "length", "result")
 VECTOR_INSTRUCTION = np.dtype(
-    [
-        ("kernel", "i8"),
-        *((field, "i4") for field in (*_PLACES, "length", "result")),
-        ("steps", "i8"),
-    ],
-    align=True,
+    [("kernel", "i8"), ("steps", "i8"), *((field, "i4") for field in _NARROW_FIELDS)], align=True
 )
 """A kernel call. Then, unless `result` is NONE, `out` holds that result of the tape."""
 
@@ -66,6 +61,7 @@ def _take(slots: _Slots, length: int) -> int:
 
 @inlined
 def _release(slots: _Slots, value: Any, is_dead: bool) -> None:
+    """Free a value's slot if it is dead: without a branch, which would often be mispredicted."""
     kind = np.intp(value.length > 1)
     slots.free[kind, slots.counts[kind]] = value.place
     slots.counts[kind] += is_dead
@@ -133,6 +129,10 @@ def _fold_constants(
         if role == CONSTANT:
             scratch[value.place] = vertex.value
         elif role == VECTOR_CONSTANT:
+            if not 0 <= vertex.value < exemplars.shape[1]:
+                raise BudwoodError(
+                    "A vector constant's value must be the index of a training case."
+                )
             for component in range(value.length):
                 scratch[value.place + component] = exemplars[component, int(vertex.value)]
         else:
@@ -165,27 +165,18 @@ def schedule_vectors(
     instructions, length = np.empty(len(vertices) + results, VECTOR_INSTRUCTION), 0
     for index in range(len(vertices)):
         vertex, value = vertices[index], values[index]
-        has_slot = vertex.first != NONE and not value.is_constant
-        if has_slot:
-            call, symbol, (a, b, c) = (
-                instructions[length],
-                symbols[vertex.symbol],
-                operands_of(vertex),
-            )
-            _write_call(call, symbol, values[a], values[b], values[c], tile)
-            # A function may write over an operand of its own length, which keeps the cache small.
-            if symbol.role != FUNCTION:
-                value.place = _take(slots, value.length)
+        if vertex.first != NONE and not value.is_constant:
+            call, (a, b, c) = instructions[length], operands_of(vertex)
+            _write_call(call, symbols[vertex.symbol], values[a], values[b], values[c], tile)
             for operand in (np.intp(a), np.intp(b), np.intp(c)):
                 is_dead = last_use[operand] == index
                 _release(slots, values[operand], is_dead)
                 last_use[operand] -= is_dead
-            if symbol.role == FUNCTION:
-                value.place = _take(slots, value.length)
-            call.out = value.place
+            # Taken after the operands' slots are freed, so a chain of calls stays in one slot.
+            call.out = value.place = _take(slots, value.length)
             length += 1
         else:
-            last_use[index] = len(vertices)
+            last_use[index] = len(vertices)  # It has no slot to free.
         if result_at[index] != NONE:
             call = instructions[length]
             _write_call(call, symbols[-1], value, value, value, tile)

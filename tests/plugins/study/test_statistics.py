@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import budwood_study as study
-from budwood_study import Report, Results, StoredRun
+from budwood_study import Results, StoredRun
 from budwood_study.analysis import compare
-from plugins.study.probes import bits_study
+from plugins.study.probes import Rows, bits_study
 
 # Student's (1908) hours of sleep gained under two drugs, with the results that textbooks print.
 FIRST = np.array([0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0])
@@ -72,10 +72,6 @@ def test_awkward_samples(test):
     assert test(FIRST * 2.0**700, SECOND * 2.0**700).p == pytest.approx(test(FIRST, SECOND).p)
 
 
-def called_different(results):
-    return any(c.verdict in ("better", "worse") for c in Report(results).comparisons)
-
-
 def simulated(template, losses):
     """Results with the design of `template`, and other losses."""
     runs = [
@@ -93,4 +89,12 @@ def test_identical_arms_differ_in_one_study_of_twenty_however_many_there_are():
     corrected = np.mean([any(c.verdict != "no clear difference" for c in one) for one in found])
     uncorrected = np.mean([any(c.p_t < 0.05 for c in one) for one in found])
     assert 0.02 < corrected < 0.05 + 2 * math.sqrt(0.05 * 0.95 / studies) < uncorrected
-    assert called_different(simulated(template, rng.normal(size=60) + np.repeat([0, 0, 0, 2], 15)))
+    shifted = simulated(template, rng.normal(size=60) + np.repeat([0, 0, 0, 2], 15))
+    assert compare(shifted)[-1].verdict == "worse"
+
+
+def test_folds_are_compared_with_the_correction():
+    results = bits_study(problems=[Rows()], folds=5, repeats=2).run()
+    pairs = results.pairs("rows", "rate=0.5", "rate=0.04", "test_loss")
+    corrected = study.corrected_resampled_t_test(*pairs, 1 / 4)
+    assert compare(results)[0].p_t == corrected.p > study.paired_t_test(*pairs).p

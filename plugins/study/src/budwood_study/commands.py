@@ -34,7 +34,12 @@ def study(
         results, out = Results.open(source), source
     else:
         design = Study.from_file(source) if seed is None else Study.from_file(source, seed=seed)
-        results = design.run(out, jobs=jobs, scheduler=scheduler)
+        try:
+            results = design.run(out, jobs=jobs, scheduler=scheduler)
+        except KeyboardInterrupt:
+            if out is not None:
+                note(f"Stopped. The finished runs are in {out}; the same command resumes.")
+            raise
     report = Report(results)
     if json:
         print_json(report.to_data())

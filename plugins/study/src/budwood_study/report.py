@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -165,10 +165,11 @@ class Report:
 
 
 def _outline(results: Results) -> str:
-    folds = f" × {results.folds} folds" if results.folds else ""
+    folds = f" of {results.folds} folds" if results.folds else ""
+    repeats = "1 repeat" if results.repeats == 1 else f"{results.repeats:,} repeats"
     return (
-        f"{len(results.runs):,} runs, {results.repeats:,} repeats{folds} of each arm on each "
-        f"problem, seed {results.seed}. Cells are mean ± standard deviation."
+        f"{len(results.runs):,} runs, {repeats}{folds} for each arm on each problem, "
+        f"seed {results.seed}. Cells are mean ± standard deviation."
     )
 
 
@@ -243,7 +244,7 @@ def _runs_table(results: Results) -> Table:
             name, sign = shown(results, run.problem, run.arm, metric)
             row[name] = value if sign > 0 else 0.0 - value
         rows.append(row | {"stopped_by": run.stopped_by, "program": run.program})
-    header: Sequence[str] = list(dict.fromkeys(key for row in rows for key in row))
+    header = list(dict.fromkeys(key for row in rows for key in row))
     return Table(header, [[row.get(key) for key in header] for row in rows])
 
 

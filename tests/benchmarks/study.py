@@ -62,16 +62,13 @@ def bookkeeping(folder):
 
 def false_alarms(_):
     """Real studies of two identical arms with independent seeds."""
-    quartic = {"problems": ["quartic"], "recipe": {"population": 20, "generations": 2}}
-    designs = {
-        "bit strings, 30 repeats": {"repeats": 30},
-        "quartic, 30 repeats": quartic | {"repeats": 30},
-        "quartic, 5 folds × 2": quartic | {"folds": 5, "repeats": 2},
-    }
-    twins, studies = {"arms": {"a": {}, "b": {}}, "grid": None, "shared_seeds": False}, 1000
+    twins = {"problems": ["quartic"], "arms": {"a": {}, "b": {}}, "shared_seeds": False}
+    twins["recipe"] = {"population": 20, "generations": 2}
+    designs = {"30 repeats": {"repeats": 30}, "2 repeats of 5 folds": {"folds": 5, "repeats": 2}}
+    studies = 1000
     header("design", "studies", "called different", "95% interval")
     for name, design in designs.items():
-        reports = (Report(bits_study(**twins, **design, seed=i).run()) for i in range(studies))
+        reports = (Report(Study(**twins, **design, seed=i).run()) for i in range(studies))
         alarms = sum(report.comparisons[0].verdict in ("better", "worse") for report in reports)
         low, high = binomtest(alarms, studies).proportion_ci()
         row(name, studies, f"{alarms / studies:.1%}", f"{low:.1%} to {high:.1%}")

@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import os
 import signal
 import socket
@@ -10,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from budwood import BudwoodError
-from budwood_study import Report, Results, workers
+from budwood_study import Report, Results, folder, workers
 from plugins.study.probes import BITS, Fuse, bits_study, figures_of, logged, slow_study, wait_for
 from support import ROOT
 
@@ -28,16 +29,16 @@ def process(*arguments, **options):
             started.kill()
 
 
-def stored(folder):
-    runs = folder / "runs.jsonl"
+def stored(out):
+    runs = out / "runs.jsonl"
     return runs.read_bytes().count(b"\n") if runs.exists() else 0
 
 
-def unbroken(folder):
+def unbroken(logs):
     """The slow study's results, with its logs wiped."""
-    results = slow_study(folder).run()
+    results = slow_study(logs).run()
     for name in ("diary", "parcel"):
-        (folder / name).write_text("")
+        (logs / name).write_text("")
     return results
 
 
@@ -101,6 +102,20 @@ def test_a_killed_study_resumes_with_other_jobs_and_repeats_no_run(tmp_path):
     assert stored(out) == 60
     assert figures_of(resumed) == figures_of(expected)
     assert str(Report(resumed)) == str(Report(expected))
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_an_interrupt_stops_the_workers_quietly_and_keeps_the_runs(tmp_path, monkeypatch):
+    def store_then_interrupt(out, line, store=folder.store):
+        store(out, line)
+        if stored(out) == 5:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(folder, "store", store_then_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        slow_study(tmp_path).run(tmp_path / "out", jobs=2)
+    assert len(Results.open(tmp_path / "out").runs) == 5
+    assert not multiprocessing.active_children()
 
 
 def test_a_worker_that_dies_is_a_message(tmp_path):

@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Generator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from itertools import islice
 from typing import TypeAlias
 
@@ -46,9 +46,10 @@ def on_processes(trials: Sequence[Trial], workloads: Workloads, jobs: int) -> Li
         jobs, initializer=_start_worker, initargs=(workloads, os.getpid()), env=_ONE_THREAD
     )
     submitted = (pool.submit(_perform_locally, trial) for trial in trials)
+    running: set[Future[Line]] = set()
     try:
-        # Only a few wait at a time, so the cost of a run does not grow with the study.
-        running = set(islice(submitted, 4 * jobs))
+        # No more than fit loky's queue, so the cost of a run does not grow with the study.
+        running.update(islice(submitted, 2 * jobs))
         while running:
             finished, running = wait(running, return_when=FIRST_COMPLETED)
             for future in sorted(finished, key=lambda future: future.exception() is not None):
@@ -60,6 +61,9 @@ def on_processes(trials: Sequence[Trial], workloads: Workloads, jobs: int) -> Li
             "a study with a folder resumes where it stopped."
         ) from error
     finally:
+        # Loky trips over a task that it has not yet queued when its workers are killed.
+        while not all(future.running() or future.done() for future in running):
+            time.sleep(0.001)
         pool.shutdown(kill_workers=True)
 
 

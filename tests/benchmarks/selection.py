@@ -56,15 +56,15 @@ def budwood(scheme, individuals, parents, repeats):
 
 def main():
     peer, small_peer = deap(MILLION, MILLION, 2), deap(1000, 1900, 20)
-    standard = budwood(SCHEMES[0], MILLION, MILLION, 3)[0]
+    large = {scheme: budwood(scheme, MILLION, MILLION, 3) for scheme in SCHEMES}
+    standard = large[SCHEMES[0]][0]
     header(
         *("Scheme", "1,900 of 1,000, µs", "A million, ms", "Times standard", "DEAP's multiple"),
         *("With ranking, ms", "DEAP's multiple"),
     )
     row("DEAP selTournament", small_peer * 1e6, peer * 1e3, peer / standard, 1, peer * 1e3, 1)
-    for scheme in SCHEMES:
+    for scheme, (alone, ranked) in large.items():
         small = budwood(scheme, 1000, 1900, 200)[0]
-        alone, ranked = budwood(scheme, MILLION, MILLION, 3)
         ratios = alone / standard, peer / alone
         row(scheme, small * 1e6, alone * 1e3, *ratios, ranked * 1e3, peer / ranked)
 

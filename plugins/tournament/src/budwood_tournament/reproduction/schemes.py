@@ -128,7 +128,8 @@ def report(results: Mapping[str, Results]) -> Report:
     measures = ", ".join(f"{_TASKS[name].measure} for {name}" for name in results)
     caption = (
         f"The mean is of {measures}; lower is better. The difference from standard is paired, with "
-        "its 95% interval from low to high. The adjusted p is Holm's, over the whole table."
+        "its 95% interval from low to high, widened for runs that share a table's rows (Nadeau and "
+        "Bengio 2003). The adjusted p is Holm's, over the whole table."
     )
     return Report(
         "Tournament selection: schemes compared",

@@ -106,6 +106,8 @@ def test_a_killed_study_resumes_with_other_jobs_and_repeats_no_run(tmp_path):
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 def test_an_interrupt_stops_the_workers_quietly_and_keeps_the_runs(tmp_path, monkeypatch):
+    others = set(multiprocessing.active_children())  # joblib keeps workers from earlier tests
+
     def store_then_interrupt(out, line, store=folder.store):
         store(out, line)
         if stored(out) == 5:
@@ -115,7 +117,7 @@ def test_an_interrupt_stops_the_workers_quietly_and_keeps_the_runs(tmp_path, mon
     with pytest.raises(KeyboardInterrupt):
         slow_study(tmp_path).run(tmp_path / "out", jobs=2)
     assert len(Results.open(tmp_path / "out").runs) == 5
-    assert not multiprocessing.active_children()
+    assert set(multiprocessing.active_children()) <= others
 
 
 def test_a_worker_that_dies_is_a_message(tmp_path):

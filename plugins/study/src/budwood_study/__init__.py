@@ -8,6 +8,7 @@
 Importing this package is cheap: scipy, matplotlib, joblib and Dask load when they are first used.
 """
 
+from budwood.cli import Table
 from budwood_study.analysis import Comparison
 from budwood_study.figures import box_plot, curve_plot, new_figure, save_figure
 from budwood_study.flags import JobsFlag, OutFlag, SchedulerFlag
@@ -26,7 +27,6 @@ from budwood_study.statistics import (
     wilcoxon_test,
 )
 from budwood_study.study import Study
-from budwood_study.tables import Table
 
 __all__ = [
     "Comparison",

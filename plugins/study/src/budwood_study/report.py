@@ -11,13 +11,13 @@ from typing import Any
 import attrs
 
 from budwood import BudwoodError
+from budwood.cli import Table, as_text
 from budwood_study import analysis, folder
 from budwood_study.analysis import Comparison, Overall, shown, shown_values
 from budwood_study.figures import box_plot, curve_plot, new_figure
 from budwood_study.page import Page
 from budwood_study.results import Results
 from budwood_study.statistics import Outcome
-from budwood_study.tables import Table, as_text
 
 _TITLES = {"loss": "training", "held_out_loss": "held out", "test_loss": "test"}
 _MOST_FAILURES_SHOWN = 10

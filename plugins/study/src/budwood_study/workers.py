@@ -87,7 +87,7 @@ def _perform_locally(trial: Trial) -> Line:
 def on_cluster(trials: Sequence[Trial], workloads: Workloads, address: str) -> Lines:
     """Lines in the order in which they finish. Dask runs again what a lost worker held."""
     try:
-        import cloudpickle  # type: ignore[import-untyped]
+        import cloudpickle
         import dask
         from distributed import Client, KilledWorker, as_completed
     except ImportError as error:

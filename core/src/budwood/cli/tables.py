@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from budwood import atomic_write
+from budwood.files import atomic_write
 
 
 @attrs.frozen

@@ -54,7 +54,7 @@ def test_the_seed_decides_everything():
 
 def test_five_generations_and_five_more_equal_ten():
     halfway = evolve(one_max(generations=5))
-    resumed = evolve(one_max(generations=10), start=halfway.state)
+    resumed = evolve(one_max(generations=10), start=halfway.checkpoint())
     unbroken = evolve(one_max(generations=10))
     assert without_seconds(resumed.history) == without_seconds(unbroken.history)
     assert resumed.program == unbroken.program

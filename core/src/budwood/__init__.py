@@ -6,6 +6,7 @@ These names and those of `budwood.cli` are public. The modules behind them are n
 from budwood.archive import Archive, pareto_front
 from budwood.arrays import Floats, Ints
 from budwood.cases import Cases, Problem, Scaling, stratified_sample
+from budwood.checkpoint import Checkpoint, Checkpointer
 from budwood.component import Component, parameter, parameters_of
 from budwood.contracts import (
     BestOfRun,
@@ -27,7 +28,7 @@ from budwood.contracts import (
 )
 from budwood.defaults import dense_ranks
 from budwood.errors import BudwoodError, listing, unknown
-from budwood.files import atomic_write
+from budwood.files import atomic_write, check_outputs
 from budwood.hookspecs import hookimpl
 from budwood.loop import evolve
 from budwood.population import Evaluator, Population
@@ -43,7 +44,7 @@ from budwood.primitives import (
 from budwood.programs import Programs
 from budwood.recipe import Recipe, read_settings
 from budwood.registry import Registry, installed
-from budwood.result import Result, versions
+from budwood.result import Interrupted, Result, versions
 from budwood.run import Run, usable_cores
 from budwood.specs import build, build_primitives, parse_spec, to_data
 from budwood.state import Mating, State
@@ -54,6 +55,8 @@ __all__ = [
     "BestOfRun",
     "BudwoodError",
     "Cases",
+    "Checkpoint",
+    "Checkpointer",
     "Command",
     "Component",
     "Evaluator",
@@ -61,6 +64,7 @@ __all__ = [
     "Floats",
     "Function",
     "Inputs",
+    "Interrupted",
     "Ints",
     "Mating",
     "Observer",
@@ -94,6 +98,7 @@ __all__ = [
     "atomic_write",
     "build",
     "build_primitives",
+    "check_outputs",
     "dense_ranks",
     "evolve",
     "hookimpl",

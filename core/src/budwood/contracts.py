@@ -20,6 +20,7 @@ from budwood.step import Step
 if TYPE_CHECKING:
     from budwood.archive import Archive
     from budwood.population import Evaluator, Population
+    from budwood.run import Run
     from budwood.state import State
 
 
@@ -206,6 +207,9 @@ class BestOfRun(Component, ABC):
 
 class Observer(Component):
     """Watches a run, and may stop it."""
+
+    def start(self, run: Run) -> None:
+        """Called once, when the run is set up or resumed."""
 
     def observe(self, state: State, step: Step) -> str | None:
         """Called after each generation; may add to `state.history[-1]`. A reason stops the run."""

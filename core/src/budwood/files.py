@@ -1,28 +1,74 @@
-"""Writing a file so that a failure leaves the old one whole."""
+"""Writing a file so that a failure leaves the old one whole, and no input is written over."""
 
 import os
 import secrets
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from budwood.errors import BudwoodError
 
+AnyPath: TypeAlias = str | os.PathLike[str]
+
 
 @contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def atomic_write(path: AnyPath) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only if the block ends without an error."""
-    target = Path(path).resolve()
+    with _reporting(path):
+        if _is_stream(Path(path)):
+            with Path(path).open("wb") as file:
+                yield file
+            return
+        target = Path(path).resolve()
+        with _draft_beside(target) as draft:
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+
+
+def check_outputs(outputs: Iterable[AnyPath | None], inputs: Iterable[AnyPath | None] = ()) -> None:
+    """Fail now, not after the work, if an output cannot be written or is already in use."""
+    taken = [Path(path).resolve() for path in inputs if path is not None]
+    for path in outputs:
+        if path is None or _is_stream(Path(path)):
+            continue
+        target = Path(path).resolve()
+        with _reporting(path), _draft_beside(target):
+            if any(target == other or _is_same_file(target, other) for other in taken):
+                raise BudwoodError(f"Cannot write {path}: this command already uses that file.")
+        taken.append(target)
+
+
+@contextmanager
+def _draft_beside(target: Path) -> Iterator[Path]:
+    if target.is_dir():
+        raise IsADirectoryError(0, "it is a folder")
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    draft.touch(exist_ok=False)
     try:
-        with draft.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise BudwoodError(f"Cannot write {path}: {error.strerror}.") from error
+        yield draft
     finally:
-        if draft.exists():
-            draft.unlink()
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _reporting(path: AnyPath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BudwoodError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device, such as /dev/null, which must be written to and never replaced."""
+    return path.is_char_device() or path.is_fifo()
+
+
+def _is_same_file(a: Path, b: Path) -> bool:
+    return a.exists() and b.exists() and a.samefile(b)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from budwood.arrays import Ints
+from budwood.checkpoint import Checkpoint
 from budwood.contracts import Observer
 from budwood.recipe import Recipe
-from budwood.result import Result
+from budwood.result import Interrupted, Result
 from budwood.run import Run
 from budwood.state import Mating, State
 
@@ -15,21 +16,27 @@ def evolve(
     *,
     rows: Ints | None = None,
     watchers: Sequence[Observer] = (),
-    start: State | None = None,
+    start: Checkpoint | None = None,
 ) -> Result:
     """Run a recipe, on all of its problem's rows or on `rows`, from scratch or from `start`.
 
     `watchers` are observers that are no part of the experiment, such as a progress bar.
+    Ctrl-C raises `Interrupted`, which holds the result so far.
     """
     run = Run(recipe, rows)
-    state = _first_generation(run) if start is None else run.adopt(start)
+    observers = *recipe.observers, *watchers
+    for observer in observers:
+        observer.start(run)
+    state = _first_generation(run) if start is None else start.resumed_by(run)
+    reason = run.record(state, watchers) if start is None else run.finished(state)
     try:
-        reason = run.record(state, watchers) if start is None else run.exhausted()
         while reason is None:
             state = _next_generation(run, state)
             reason = run.record(state, watchers)
+    except KeyboardInterrupt:
+        raise Interrupted(Result(run, run.last_whole_generation(), Interrupted.REASON)) from None
     finally:
-        for observer in (*recipe.observers, *watchers):
+        for observer in observers:
             observer.finish(state)
     return Result(run, state, reason)
 
@@ -54,4 +61,5 @@ def _next_generation(run: Run, state: State) -> State:
     survivors = recipe.survival.survive(population, children, step("survival"))
     archive = recipe.best_of_run.update(state.archive, survivors, run.held_out, step("best"))
 
-    return State(survivors, archive, run.history, run.memories, Mating(population, ranks, parents))
+    mating = Mating(population, ranks, parents)
+    return State(survivors, archive, run.history, run.memories, mating=mating)

@@ -54,7 +54,10 @@ class Recipe:
         "none", help="How a table's columns are scaled: none, standard, range or magnitude."
     )
     population: int | Sizing = parameter(
-        500, help="Individuals in a generation, or a rule that gives the number.", at_least=1
+        500,
+        help="Individuals in a generation, or a rule that gives the number.",
+        at_least=1,
+        at_most=10_000_000,
     )
     generations: int | None = parameter(
         50, help="Stop after this many generations, counting the first, or none.", at_least=1

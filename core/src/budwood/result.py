@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from budwood.arrays import Ints
+from budwood.checkpoint import Checkpoint
 from budwood.population import Population
 from budwood.recipe import Recipe
 from budwood.registry import installed
@@ -54,6 +55,10 @@ class Result:
         evaluator = self.run.evaluator_for(np.asarray(rows))
         return float(evaluator.test(self.best, self.run.step("test"))[0])
 
+    def checkpoint(self) -> Checkpoint:
+        """What `evolve(..., start=)` needs to go on from here. It can be saved."""
+        return Checkpoint.of(self.run, self.state)
+
     def to_data(self) -> dict[str, Any]:
         """The result as plain data. `score` is the loss in the sign of its `measure`."""
         scorer, last = self.run.evaluator.scorer, self.history[-1]
@@ -75,6 +80,20 @@ class Result:
 
     def __repr__(self) -> str:
         return f"Result(program={self.program!r}, loss={self.loss:.6g}, size={self.size})"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C in the middle of a run. `result` is the run up to its last whole generation."""
+
+    REASON = "interrupt"
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker process can pass on the interruption, but not a run's compiled code.
+        return KeyboardInterrupt, ()
 
 
 def versions() -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The set-up and the bookkeeping around the loop."""
 
+import copy
 import os
 import time
 from collections.abc import Sequence
@@ -71,23 +72,17 @@ class Run:
 
     def adopt(self, earlier: State) -> State:
         """Take over an earlier run's state, so as to go on from where it stopped."""
-        last = earlier.history[-1]
-        self.history = list(earlier.history)
-        self.memories = {name: dict(memory) for name, memory in earlier.memories.items()}
+        state, last = earlier.bound_to(self.evaluator), earlier.history[-1]
+        self.history, self.memories = state.history, state.memories
         self.work.evaluations, self.work.effort = last["evaluations"], last["effort"]
         self._started -= last["seconds"]
-        members = attrs.evolve(earlier.archive.members, evaluator=self.evaluator)
-        return State(
-            attrs.evolve(earlier.population, evaluator=self.evaluator),
-            attrs.evolve(earlier.archive, members=members),
-            self.history,
-            self.memories,
-        )
+        self._settle(state)
+        return state
 
     def record(self, state: State, watchers: Sequence[Observer]) -> str | None:
         """Write a generation into the history and show it around. Return any reason to stop."""
-        observers = [*self.recipe.observers, *watchers]
-        steps = [self.step(f"observer {index}") for index in range(len(observers))]
+        observers = self.recipe.observers
+        steps = [self.step(f"observer {index}") for index in range(len(observers) + bool(watchers))]
         population, archive = state.population, state.archive
         self.history.append(
             {
@@ -103,11 +98,23 @@ class Run:
         )
         if self.held_out is not None:
             self.history[-1]["held_out_loss"] = float(archive.losses[archive.chosen])
-        reasons = [o.observe(state, step) for o, step in zip(observers, steps, strict=True)]
-        return next(filter(None, reasons), None) or self.exhausted()
+        reasons = [o.observe(state, step) for o, step in zip(observers, steps, strict=False)]
+        state.stopped_by = next(filter(None, reasons), None)
+        self._settle(state)
+        reasons = [watcher.observe(state, steps[-1]) for watcher in watchers]
+        return next(filter(None, reasons), None) or self.finished(state)
 
-    def exhausted(self) -> str | None:
-        return budget.exhausted(self.recipe, self.history[-1])
+    def finished(self, state: State) -> str | None:
+        return state.stopped_by or budget.exhausted(self.recipe, self.history[-1])
+
+    def last_whole_generation(self) -> State:
+        """The state as it was last recorded, whatever a broken-off generation has changed."""
+        state, generations, memories = self._settled
+        return attrs.evolve(state, history=self.history[:generations], memories=memories)
+
+    def _settle(self, state: State) -> None:
+        memories = {name: copy.deepcopy(memory) for name, memory in self.memories.items() if memory}
+        self._settled = state, len(self.history), memories
 
     def _split(self, rows: Ints | None) -> tuple[Ints, Ints]:
         strata = self.recipe.problem.strata()

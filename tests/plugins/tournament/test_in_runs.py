@@ -172,7 +172,7 @@ def test_a_run_on_estimates_reports_an_exact_loss_and_resumes(settings):
     assert result.loss == pytest.approx(result.loss_on(np.arange(200)), rel=1e-4)
     assert result.loss < result.history[0]["best_loss"]
     assert Recipe(recipe.to_data()) == recipe
-    resumed = evolve(recipe, start=evolve(recipe.replace(generations=4)).state)
+    resumed = evolve(recipe, start=evolve(recipe.replace(generations=4)).checkpoint())
     assert resumed.state.population.losses.tolist() == result.state.population.losses.tolist()
 
 

@@ -1,6 +1,8 @@
 """Assembles the `budwood` command from the core's commands and the plugins'."""
 
+import io
 import logging
+import signal
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Annotated
@@ -14,12 +16,19 @@ from budwood.contracts import Command
 from budwood.errors import BudwoodError
 from budwood.registry import installed
 
+_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line. A user's mistake is one message and exit status 2."""
     log = logging.getLogger("budwood")
     log.setLevel(logging.INFO)
     log.addHandler(handler := logging.StreamHandler())
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # To be told to terminate is the same as Ctrl-C: both keep the best so far.
+    before = [signal.signal(number, signal.default_int_handler) for number in _STOP_SIGNALS]
     try:
         _assemble()(arguments, prog_name="budwood")
     except BudwoodError as error:
@@ -27,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(2)
     finally:
         log.removeHandler(handler)
+        for number, earlier in zip(_STOP_SIGNALS, before, strict=True):
+            signal.signal(number, earlier)
 
 
 def add_command(app: typer.Typer, command: Command) -> None:

@@ -4,7 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from budwood.contracts import Observer
-from budwood.recipe import Recipe
+from budwood.run import Run
 from budwood.state import State
 from budwood.step import Step
 
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 class ProgressBar(Observer):
     """Shows how far a run has come, on standard error, if that is a terminal."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self._max_seconds = recipe.max_seconds
+    def start(self, run: Run) -> None:
+        self._max_seconds = run.recipe.max_seconds
         self._bar: Progress | None = None
 
     def observe(self, state: State, step: Step) -> None:

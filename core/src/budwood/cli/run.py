@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
+from budwood.checkpoint import Checkpoint
 from budwood.cli.options import JsonFlag, recipe_options
 from budwood.cli.output import print_json
-from budwood.cli.progress import ProgressBar
-from budwood.loop import evolve
+from budwood.cli.search import CheckpointFlag, ResumeFlag, exit_if_interrupted, search
+from budwood.files import check_outputs
 from budwood.recipe import Recipe, read_settings
 
 
@@ -19,6 +20,8 @@ def run(
         Path | None,
         typer.Argument(metavar="[RECIPE]", help="A TOML recipe, or a stored --json result."),
     ] = None,
+    checkpoint: CheckpointFlag = None,
+    resume: ResumeFlag = None,
     json: JsonFlag = False,
 ) -> None:
     """Evolve a program for a problem.
@@ -26,11 +29,15 @@ def run(
     Settings come from defaults, then a preset, then RECIPE, then flags. A component is written
     NAME or NAME:KEY=VALUE,KEY=VALUE; `budwood plugins` lists the names and their keys.
     """
-    recipe = Recipe(read_settings(recipe_file) if recipe_file else {}, settings)
-    result = evolve(recipe, watchers=[ProgressBar(recipe)]).to_data()
-    if json:
-        print_json(result)
-        return
+    start = Checkpoint.load(resume) if resume else None
+    check_outputs([checkpoint or resume], [recipe_file])
+    layers = start.settings if start else {}, read_settings(recipe_file) if recipe_file else {}
+    result = search(Recipe(*layers, settings), checkpoint or resume, start)
+    (print_json if json else _print_result)(result.to_data())
+    exit_if_interrupted(result)
+
+
+def _print_result(result: dict[str, Any]) -> None:
     print(result["program"], end="\n\n")
     print(f"{result['measure']} {result['score']:.6g}, size {result['size']}")
     print(

@@ -8,14 +8,17 @@ infinities, NaN and subnormal numbers as the C library does. The exception is si
 
 import math
 from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy import float32 as f32
-from numpy import int32 as i32
 
 from budwood_engine.jit import inlined
 
-# mypy: ignore-errors
+Number: TypeAlias = Any
+"""A float32 or an int32 in compiled code, which mixes them more freely than the type stubs do."""
+
+f32: Any = np.float32
+i32: Any = np.int32
 
 _fused = partial(inlined, fastmath=frozenset({"contract"}))
 
@@ -35,7 +38,7 @@ _ATANH = tuple(f32(2 / n) for n in range(9, 1, -2))
 
 
 @_fused
-def _horner(x, coefficients):
+def _horner(x: Number, coefficients: tuple[Number, ...]) -> Number:
     total = coefficients[0]
     for coefficient in coefficients[1:]:
         total = total * x + coefficient
@@ -43,12 +46,12 @@ def _horner(x, coefficients):
 
 
 @inlined
-def _power_of_two(exponent):
+def _power_of_two(exponent: Number) -> Number:
     return i32((exponent + 127) << 23).view(f32)
 
 
 @_fused
-def _split_exponential(x):
+def _split_exponential(x: Number) -> tuple[Number, Number]:
     """The integer k and the small number e for which exp(x) = 2^k (1 + e)."""
     rounded = x * _LOG2_E + _ROUNDER
     k = rounded - _ROUNDER
@@ -58,7 +61,7 @@ def _split_exponential(x):
 
 
 @_fused
-def exp(x):
+def exp(x: Number) -> Number:
     x = f32(89) if x > f32(89) else x
     x = f32(-104) if x < f32(-104) else x
     k, excess = _split_exponential(x)
@@ -68,7 +71,7 @@ def exp(x):
 
 
 @_fused
-def tanh(x):
+def tanh(x: Number) -> Number:
     magnitude = f32(10) if abs(x) > f32(10) else abs(x)
     k, excess = _split_exponential(magnitude + magnitude)
     scale = _power_of_two(k)
@@ -77,7 +80,7 @@ def tanh(x):
 
 
 @_fused
-def log(x):
+def log(x: Number) -> Number:
     is_subnormal = x < f32(2.0**-126)
     bits = i32(f32(x * f32(2.0**23) if is_subnormal else x).view(i32) - _SQRT_HALF_BITS)
     exponent = f32(i32(bits >> 23)) - (f32(23) if is_subnormal else f32(0))
@@ -92,7 +95,7 @@ def log(x):
 
 
 @_fused
-def _shifted_sine(x, half_turns):
+def _shifted_sine(x: Number, half_turns: Number) -> Number:
     """sin(x + half_turns·π). The reduction is in float64, to stay accurate near the zeros."""
     wide = np.float64(x)
     rounded = (wide * (1 / math.pi) + half_turns) + _WIDE_ROUNDER
@@ -104,12 +107,12 @@ def _shifted_sine(x, half_turns):
 
 
 @inlined
-def sin(x):
+def sin(x: Number) -> Number:
     return _shifted_sine(x, 0.0)
 
 
 @inlined
-def cos(x):
+def cos(x: Number) -> Number:
     return _shifted_sine(x, 0.5)
 
 

@@ -50,7 +50,8 @@ def native(function: Callable[..., float], precision: type[np.floating[Any]]) ->
 
     code = source.__code__.replace(co_consts=tuple(map(adapted, source.__code__.co_consts)))
     used = _globals_read(code) & source.__globals__.keys()
-    scope = {"__name__": source.__module__} | {n: adapted(source.__globals__[n]) for n in used}
+    # Under this module's name: numba's cache would import the user's, which may be a past script.
+    scope = {"__name__": __name__} | {n: adapted(source.__globals__[n]) for n in used}
     cells = tuple(CellType(adapted(cell.cell_contents)) for cell in source.__closure__ or ())
     return inlined(FunctionType(code, scope, argdefs=source.__defaults__, closure=cells))
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from budwood import Fitness, Problem, hookimpl
+from budwood_engine.additive import FittedWeights
 from budwood_engine.fitness import Outputs
 from budwood_engine.primitives import FUNCTIONS, SETS, VARIABLES, Constant
 from budwood_engine.problems import Multiplexer, Parity, Quartic, Samples
@@ -15,7 +16,7 @@ def budwood_primitives() -> list[Any]:
 
 @hookimpl
 def budwood_fitnesses() -> list[type[Fitness]]:
-    return [Outputs]
+    return [Outputs, FittedWeights]
 
 
 @hookimpl

@@ -61,12 +61,14 @@ def square(a: float) -> float:
 
 def min_(a: float, b: float) -> float:
     """The lesser of two."""
-    return a if a < b or a != a else b
+    lesser = a if a < b else b
+    return lesser if a == a else a
 
 
 def max_(a: float, b: float) -> float:
     """The greater of two."""
-    return a if a > b or a != a else b
+    greater = a if a > b else b
+    return greater if a == a else a
 
 
 def abs_(a: float) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from budwood import Floats, Programs, Scorer, Scores, Step
+from budwood import Archive, Floats, Programs, Scorer, Scores, Step
 from budwood_engine import sinks
 from budwood_engine.datasets import Dataset, TruthTable, spread
 from budwood_engine.formula import Formula
@@ -31,9 +31,18 @@ class FormulaScorer(Scorer):
 
     loss: Loss
 
+    max_size: float = np.inf
+    """A limit on each formula as it prints, if the representation promises one."""
+
     @abstractmethod
     def formulas(self, program: Programs, coefficients: Floats) -> tuple[Formula, ...]:
         """An individual in the user's units: its prediction, its log odds, or a score a class."""
+
+    def finalists(self, archive: Archive) -> tuple[list[tuple[Formula, ...]], int]:
+        """The formulas from which a finished run's front is made, and which of them it chose."""
+        programs, coefficients = archive.members.programs, archive.members.coefficients
+        each = (self.formulas(programs.between(i, i + 1), c) for i, c in enumerate(coefficients))
+        return list(each), archive.chosen
 
     def text(self, program: Programs, coefficients: Floats) -> str:
         return "; ".join(map(str, self.formulas(program, coefficients)))

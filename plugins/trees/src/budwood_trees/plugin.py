@@ -2,17 +2,18 @@
 
 from budwood import Preset, Representation, Variation, hookimpl
 from budwood_trees.representation import Trees
+from budwood_trees.sums import Edits, Sums
 from budwood_trees.variation import Subtree
 
 
 @hookimpl
 def budwood_representations() -> list[type[Representation]]:
-    return [Trees]
+    return [Trees, Sums]
 
 
 @hookimpl
 def budwood_variations() -> list[type[Variation]]:
-    return [Subtree]
+    return [Subtree, Edits]
 
 
 @hookimpl

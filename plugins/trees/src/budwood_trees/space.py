@@ -108,7 +108,7 @@ class TreeSpace(GraphSpace):
 
     def parse(self, *texts: str) -> Programs:
         """The trees that print as these texts."""
-        programs = Programs.of(self._encode(parse_formula(t, self.primitives)) for t in texts)
+        programs = Programs.of(self.encode(parse_formula(t, self.primitives)) for t in texts)
         if (depth := self.depths(programs).max()) > self.trees.max_depth:
             raise BudwoodError(f"The formula is {depth} deep; max_depth is {self.trees.max_depth}.")
         return programs
@@ -135,7 +135,8 @@ class TreeSpace(GraphSpace):
             weights[name] = int(float(weight))
         return np.array([weights[primitive.name] for primitive in self.primitives], np.intp)
 
-    def _encode(self, formula: Formula) -> structure.Nodes:
+    def encode(self, formula: Formula) -> structure.Nodes:
+        """The nodes of the tree that is this formula."""
         if formula.size > self.trees.max_size:
             limit = self.trees.max_size
             raise BudwoodError(f"The formula has {formula.size:,} nodes; max_size is {limit:,}.")
@@ -152,8 +153,10 @@ class TreeSpace(GraphSpace):
                 return [(symbol_of("a constant", is_constant), 1, token)]
             if token.name not in names:
                 raise unknown("variable", token.name, names)
+            # Several inputs may come from one column, and so share its name.
+            index = self.variables.index(token) if token in self.variables else names[token.name]
             is_input = [isinstance(p, Inputs) for p in self.primitives]
-            return [(symbol_of("a variable", is_input), 1, names[token.name])]
+            return [(symbol_of("a variable", is_input), 1, index)]
 
         def call(operator: Operator, arguments: list[_Prefix]) -> _Prefix:
             symbol = symbol_of(operator.name, [p == operator for p in self.primitives])

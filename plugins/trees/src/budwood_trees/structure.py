@@ -94,14 +94,14 @@ def heights(nodes: Nodes, offsets: Ints) -> Ints:
 
 
 @compiled
-def lower(nodes: Nodes, offsets: Ints, arities: Ints) -> Graph:
+def lower_subtrees(nodes: Nodes, arities: Ints) -> Graph:
+    """A graph with a root for every node. A node of negative symbol, a heading, gets vertex 0."""
     builder = new_builder(len(nodes))
-    roots = np.empty(len(offsets) - 1, np.int32)
-    stack = np.zeros(len(nodes) + 3, np.int32)
-    for index in range(len(roots)):
-        top = 2
-        for position in range(offsets[index + 1] - 1, offsets[index] - 1, -1):
-            node = nodes[position]
+    vertex_at, stack = np.zeros(len(nodes), np.int32), np.zeros(len(nodes) + 3, np.int32)
+    top = 2
+    for position in range(len(nodes) - 1, -1, -1):
+        node = nodes[position]
+        if node.symbol >= 0:
             arity = arities[node.symbol]
             # Read first and chosen after, so that the compiler needs no branch on the arity.
             first, second, third = stack[top], stack[top - 1], stack[top - 2]
@@ -109,9 +109,15 @@ def lower(nodes: Nodes, offsets: Ints, arities: Ints) -> Graph:
             second = second if arity > 1 else NONE
             third = third if arity > 2 else NONE
             top += 1 - arity
-            stack[top] = intern(builder, node.symbol, first, second, third, node.value)
-        roots[index] = stack[top]
-    return finish(builder, roots)
+            vertex = intern(builder, node.symbol, first, second, third, node.value)
+            stack[top] = vertex_at[position] = vertex
+    return finish(builder, vertex_at)
+
+
+def lower(nodes: Nodes, offsets: Ints, arities: Ints) -> Graph:
+    """A graph with a root for every tree."""
+    vertices, vertex_at = lower_subtrees(nodes, arities)
+    return Graph(vertices, vertex_at[offsets[:-1]])
 
 
 @compiled

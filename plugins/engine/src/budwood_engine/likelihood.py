@@ -1,0 +1,180 @@
+"""Compiled passes over the rows for fitting weighted sums, in float32 with vector instructions.
+
+`scores` has a row for each sum. For two classes it has a second row of zeros, so that one softmax
+serves any number of classes.
+"""
+
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from budwood import Floats, Ints
+from budwood_engine import maths
+from budwood_engine.jit import SUMS_IN_ANY_ORDER, compiled, inlined
+
+Narrow: TypeAlias = NDArray[np.float32]
+
+_summing = partial(inlined, fastmath=SUMS_IN_ANY_ORDER)
+_ZERO, _ONE = np.float32(0), np.float32(1)
+_LEAST_CURVATURE = np.float32(1e-6)
+_LEAST_RELATIVE_DEVIATION = 1e-4
+"""A term that varies less than this, against its mean, has too few float32 digits left."""
+
+
+class Sample(NamedTuple):
+    """The rows to fit. They are padded to a whole number of vectors with rows of weight 0."""
+
+    targets: Narrow
+    """The standardised target or, for each row of `scores`, 1 where that is the row's class."""
+    weights: Narrow
+    total_weight: float
+
+
+@partial(compiled, fastmath=SUMS_IN_ANY_ORDER)
+def standardise(columns: Narrow, sample: Sample) -> tuple[Floats, Floats]:
+    """Standardise each column in place. Return the means and deviations, NaN if useless."""
+    means, deviations = np.empty(len(columns)), np.empty(len(columns))
+    weights = sample.weights
+    for index in range(len(columns)):
+        column, total, squares = columns[index], 0.0, 0.0
+        for row in range(len(column)):
+            weighted = np.float64(weights[row]) * column[row]
+            total += weighted
+            squares += weighted * column[row]
+        mean = total / sample.total_weight
+        deviation = np.sqrt(squares / sample.total_weight - mean * mean)
+        is_usable = max(_LEAST_RELATIVE_DEVIATION * abs(mean), 1e-30) < deviation < 1e30
+        means[index], deviations[index] = mean, deviation if is_usable else np.nan
+        _rescale(column, np.float32(mean), np.float32(1 / deviation))
+    return means, deviations
+
+
+@inlined
+def _rescale(column: Narrow, shift: np.float32, factor: np.float32) -> None:
+    for row in range(len(column)):
+        column[row] = (column[row] - shift) * factor
+
+
+@inlined
+def fill(out: Narrow, value: float) -> None:
+    for row in range(len(out)):
+        out[row] = np.float32(value)
+
+
+@_summing
+def add_multiple(out: Narrow, column: Narrow, weight: float) -> None:
+    factor = np.float32(weight)
+    for row in range(len(out)):
+        out[row] += factor * column[row]
+
+
+@inlined
+def _softmax_parts(scores: Narrow, highest: Narrow, total: Narrow) -> None:
+    """Each row's highest score, and the sum of exp(score - highest)."""
+    fill(highest, -np.inf)
+    fill(total, 0.0)
+    for index in range(len(scores)):
+        score = scores[index]
+        for row in range(len(score)):
+            highest[row] = score[row] if score[row] > highest[row] else highest[row]
+    for index in range(len(scores)):
+        score = scores[index]
+        for row in range(len(score)):
+            total[row] += maths.exp(score[row] - highest[row])
+
+
+@_summing
+def total_loss(scores: Narrow, sample: Sample, spare: Narrow, other_spare: Narrow) -> float:
+    """The weighted sum of squared errors or, for classes, the negative log-likelihood."""
+    weights, total = sample.weights, _ZERO
+    if len(scores) == 1:
+        score, target = scores[0], sample.targets[0]
+        for row in range(len(score)):
+            total += weights[row] * (target[row] - score[row]) * (target[row] - score[row])
+        return float(total)
+    highest, sums = spare, other_spare
+    _softmax_parts(scores, highest, sums)
+    for index in range(len(scores)):
+        score, target = scores[index], sample.targets[index]
+        for row in range(len(score)):
+            highest[row] -= target[row] * score[row]
+    for row in range(len(weights)):
+        total += weights[row] * (highest[row] + maths.log(sums[row]))
+    return float(total)
+
+
+@inlined
+def linearise(scores: Narrow, which: int, sample: Sample, slope: Narrow, curvature: Narrow) -> None:
+    """The first and second derivative of each row's log-likelihood by one sum, signed to ascend."""
+    score, target, weights = scores[which], sample.targets[which], sample.weights
+    if len(scores) == 1:
+        for row in range(len(score)):
+            slope[row] = weights[row] * (target[row] - score[row])
+            curvature[row] = weights[row]
+        return
+    _softmax_parts(scores, slope, curvature)
+    for row in range(len(score)):
+        chance = maths.exp(score[row] - slope[row]) / curvature[row]
+        slope[row] = weights[row] * (target[row] - chance)
+        curvature[row] = weights[row] * (chance * (_ONE - chance) + _LEAST_CURVATURE)
+
+
+@_summing
+def shift_slope(slope: Narrow, curvature: Narrow, column: Narrow, weight: float) -> None:
+    """Make the slope what it would be, to first order, without a term."""
+    factor = np.float32(weight)
+    for row in range(len(slope)):
+        slope[row] += factor * curvature[row] * column[row]
+
+
+@_summing
+def _weigh(out: Narrow, column: Narrow, curvature: Narrow, slope: Narrow) -> tuple[float, float]:
+    """Set `out` to curvature × column, and return its sum and slope · column."""
+    total = product = _ZERO
+    for row in range(len(out)):
+        value = column[row]
+        out[row] = curvature[row] * value
+        total += curvature[row] * value
+        product += slope[row] * value
+    return float(total), float(product)
+
+
+@_summing
+def _four_products(
+    x: Narrow, a: Narrow, b: Narrow, c: Narrow, d: Narrow
+) -> tuple[np.float32, np.float32, np.float32, np.float32]:
+    """Four at a time, as a single dot product waits on its loads and on its own sum."""
+    xa = xb = xc = xd = _ZERO
+    for row in range(len(x)):
+        xa += x[row] * a[row]
+        xb += x[row] * b[row]
+        xc += x[row] * c[row]
+        xd += x[row] * d[row]
+    return xa, xb, xc, xd
+
+
+@inlined
+def normal_equations(
+    hessian: Floats,
+    gradient: Floats,
+    columns: Narrow,
+    chosen: Ints,
+    slope: Narrow,
+    curvature: Narrow,
+    spare: Narrow,
+) -> None:
+    """Fill in the Hessian and the gradient for an intercept, at index 0, and the chosen columns."""
+    fill(spare, 1.0)
+    hessian[0, 0], gradient[0] = _weigh(spare, spare, curvature, slope)
+    for i in range(len(chosen)):
+        hessian[i + 1, 0], gradient[i + 1] = _weigh(spare, columns[chosen[i]], curvature, slope)
+        for j in range(0, i + 1, 4):
+            a, b = columns[chosen[j]], columns[chosen[min(j + 1, i)]]
+            c, d = columns[chosen[min(j + 2, i)]], columns[chosen[min(j + 3, i)]]
+            products = _four_products(spare, a, b, c, d)
+            for offset in range(min(4, i + 1 - j)):
+                hessian[i + 1, j + offset + 1] = products[offset]
+        for j in range(i + 1):
+            hessian[j, i + 1] = hessian[i + 1, j]

@@ -2,8 +2,6 @@
 
 import numpy as np
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from budwood import Floats, Ints
 from budwood_tabular.encoding import encode, learn_inputs
@@ -27,8 +25,9 @@ def assess(
             len(test), 1
         ),
     }
+    weights = None if examples.weights is None else examples.weights[test]
     target, has_classes = examples.target[test], bool(examples.classes)
-    return {name: summary(values, target, has_classes) for name, values in scores.items()}
+    return {name: summary(values, target, has_classes, weights) for name, values in scores.items()}
 
 
 def _linear_scores(examples: Examples, training: Ints, test: Ints) -> Floats:
@@ -42,6 +41,7 @@ def _linear_scores(examples: Examples, training: Ints, test: Ints) -> Floats:
         for rows in (training, test)
     )
     head = LogisticRegression(max_iter=1000) if examples.classes else LinearRegression()
-    linear = make_pipeline(StandardScaler(), head).fit(known, examples.target[training])
+    weights = None if examples.weights is None else examples.weights[training]
+    linear = head.fit(known, examples.target[training], weights)
     scores = linear.decision_function(unseen) if examples.classes else linear.predict(unseen)
     return np.atleast_2d(scores.T)

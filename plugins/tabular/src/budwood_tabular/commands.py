@@ -1,4 +1,4 @@
-"""`budwood fit` and `budwood predict`. What is slow to import is imported when they run."""
+"""`budwood fit`, `predict` and `export`. What is slow to import is imported when they run."""
 
 import sys
 from pathlib import Path
@@ -7,49 +7,89 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 import typer
 
-from budwood import BudwoodError, Recipe, Step, atomic_write, evolve, stratified_sample
-from budwood.cli import JsonFlag, ProgressBar, print_json, recipe_options
-from budwood_tabular.model import Model, likeliest, probabilities
+from budwood import (
+    BudwoodError,
+    Checkpoint,
+    Recipe,
+    Step,
+    atomic_write,
+    build,
+    check_outputs,
+    stratified_sample,
+)
+from budwood.cli import (
+    CheckpointFlag,
+    JsonFlag,
+    ResumeFlag,
+    exit_if_interrupted,
+    flags_from,
+    note,
+    print_json,
+    recipe_options,
+    search,
+)
+from budwood_tabular import export as exports
+from budwood_tabular.describing import describe_examples, describe_outcome
+from budwood_tabular.model import Model
 from budwood_tabular.model_file import load_model, save_model
+from budwood_tabular.options import FileOptions
 from budwood_tabular.problem import Table
+from budwood_tabular.starting import starting_from
 
-Data: TypeAlias = Annotated[str, typer.Argument(metavar="DATA", help="A file, or example:NAME.")]
+Data: TypeAlias = Annotated[
+    str, typer.Argument(metavar="DATA", help="A file, - for standard input, or example:NAME.")
+]
 ModelFile: TypeAlias = Annotated[Path, typer.Argument(metavar="MODEL", help="From fit --out.")]
-
-_FIGURES = {"error": ("error", ".1%"), "log_loss": ("log loss", ".4f")}
-_FIGURES |= {"r2": ("R²", ".4f"), "rmse": ("RMSE", ".4g")}
+Size: TypeAlias = Annotated[int | None, typer.Option(help="Use the best formula up to this size.")]
+Out: TypeAlias = Annotated[Path | None, typer.Option(help="Write here, not to standard output.")]
 
 
 @recipe_options(without={"problem"})
+@flags_from(Table, "reading", without={"data"})
 def fit(
     data: Data,
+    reading: dict[str, Any],
     settings: dict[str, Any],
-    target: Annotated[
-        str | None, typer.Option(help="The column to predict, by name or number; else the last.")
-    ] = None,
-    task: Annotated[str | None, typer.Option(help="classification or regression.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Save the model here, as JSON.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Write a report here, as HTML.")] = None,
     max_size: Annotated[int | None, typer.Option(help="The most nodes in a formula.")] = None,
+    start: Annotated[str | None, typer.Option(help="A formula to start the search from.")] = None,
     test_share: Annotated[
         float, typer.Option(help="The share of rows kept from the search, to score the formula on.")
     ] = 0.2,
-    out: Annotated[Path | None, typer.Option(help="Save the model here, as JSON.")] = None,
+    checkpoint: CheckpointFlag = None,
+    resume: ResumeFlag = None,
     json: JsonFlag = False,
 ) -> None:
-    """Find a formula that predicts one column of a table."""
+    """Find a formula that predicts one column of a table.
+
+    DATA is CSV or other delimited text, Excel, Parquet or ARFF, and may be gzipped. A component
+    is written NAME:KEY=VALUE,KEY=VALUE; `budwood plugins` lists them.
+    """
     if not 0 <= test_share < 1:
         raise BudwoodError(f"--test-share must be at least 0 and below 1, not {test_share}.")
-    problem = {"name": Table.name, "data": data, "target": target, "task": task}
-    sized = {} if max_size is None else {"representation": {"max_size": max_size}}
-    recipe = Recipe(settings, sized, problem=problem)
+    check_outputs(
+        [checkpoint or resume, out, report],
+        [data, resume if checkpoint != resume and checkpoint else None],
+    )
+    earlier = Checkpoint.load(resume) if resume else None
+    recipe = Recipe(
+        earlier.settings if earlier else {},
+        settings,
+        {} if max_size is None else {"representation": {"max_size": max_size}},
+        problem={"name": Table.name, "data": data, **reading},
+    )
+    recipe = recipe if start is None else starting_from(start, recipe)
     assert isinstance(recipe.problem, Table)
     examples = recipe.problem.examples
+    note(describe_examples(examples))
 
     from budwood_tabular.assessment import assess
     from budwood_tabular.finishing import finish
 
     test = stratified_sample(examples.strata(), test_share, Step(recipe.seed, "test rows").rng)
     training = np.delete(np.arange(len(examples)), test)
-    result = evolve(recipe, rows=training, watchers=[ProgressBar(recipe)])
+    result = search(recipe, checkpoint or resume, earlier, training)
     model = finish(result)
     if out:
         save_model(model, out)
@@ -63,51 +103,65 @@ def fit(
         "size": model.size,
         "test": assess(model, examples, training, test) if len(test) else None,
         "front": [{"size": candidate.size, "loss": candidate.loss} for candidate in model.front],
+        "columns": list(examples.columns),
+        "notes": examples.notes,
         "seed": recipe.seed,
         "seconds": result.history[-1]["seconds"],
+        "stopped_by": result.stopped_by,
         **model.origin,
     }
     if json:
         print_json(outcome)
     else:
-        _print_outcome(outcome, model)
+        print(describe_outcome(outcome, model))
+    if report:
+        from budwood_tabular.report import report_page
+
+        report_page(model, examples, test if len(test) else training, outcome, result).write(report)
+    exit_if_interrupted(result)
 
 
+@flags_from(FileOptions, "reading")
 def predict(
-    model_file: ModelFile,
-    data: Data,
-    out: Annotated[Path | None, typer.Option(help="Write the CSV here.")] = None,
-    size: Annotated[int | None, typer.Option(help="Use the best formula up to this size.")] = None,
+    model_file: ModelFile, data: Data, reading: dict[str, Any], out: Out = None, size: Size = None
 ) -> None:
     """Predict each row of a table, as CSV: the prediction, then a probability for each class."""
-    import polars as pl
+    from budwood_tabular.predictions import predictions_for
 
-    from budwood_tabular.reading import read_columns
+    check_outputs([out], [model_file, data])
+    table = build("problem", {"name": Table.name, "data": data, **reading})
+    frame, notes = predictions_for(_load(model_file, size), table)
+    for text in notes:
+        note(text)
+    _write(frame.write_csv(), out)
 
+
+def export(
+    model_file: ModelFile,
+    to: Annotated[str, typer.Option(help=f"One of: {', '.join(exports.LANGUAGES)}.")],
+    out: Out = None,
+    size: Size = None,
+    table: Annotated[str, typer.Option(help="For SQL, the table to read.")] = "data",
+) -> None:
+    """Write a model in another language, to give the same predictions there."""
+    check_outputs([out], [model_file])
+    model = _load(model_file, size)
+    _write(exports.export(model, to, **({"table": table} if to == "sql" else {})), out)
+    if to == "excel":
+        note(
+            f"Paste this to the right of row 2 of a sheet with the {len(model.layout.header)} "
+            "columns of the fitted table, from column A, and fill it down."
+        )
+
+
+def _load(model_file: Path, size: int | None) -> Model:
     model = load_model(model_file)
-    model = model if size is None else model.of_size(size)
-    scores = model.scores(*read_columns(data, model.columns_used))
-    if model.classes:
-        chances = zip(model.classes, probabilities(scores), strict=True)
-        columns = {f"probability_{label}": chance for label, chance in chances}
-        frame = pl.DataFrame({"prediction": pl.Series(model.classes)[likeliest(scores)], **columns})
+    return model if size is None else model.of_size(size)
+
+
+def _write(text: str, out: Path | None) -> None:
+    if out is None:
+        sys.stdout.write(text)
     else:
-        frame = pl.DataFrame({"prediction": scores[0]})
-    if out:
         with atomic_write(out) as file:
-            frame.write_csv(file)
-    else:
-        sys.stdout.write(frame.write_csv())
-
-
-def _print_outcome(outcome: dict[str, Any], model: Model) -> None:
-    print(model if model.classes else f"{model.target} = {model}", end="\n\n")
-    print(
-        f"Size {model.size}, fitted on {outcome['fitted_rows']:,} of {outcome['rows']:,} rows "
-        f"in {outcome['seconds']:.1f} s, seed {outcome['seed']}."
-    )
-    if outcome["test"]:
-        print(f"On the other {outcome['test_rows']:,} rows, which it never saw:")
-        for name, figures in outcome["test"].items():
-            shown = (f"{_FIGURES[key][0]} {n:{_FIGURES[key][1]}}" for key, n in figures.items())
-            print(f"  {name:<9} {', '.join(shown)}")
+            file.write(text.encode())

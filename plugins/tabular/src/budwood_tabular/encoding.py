@@ -9,14 +9,18 @@ from numpy.typing import NDArray
 
 from budwood import Floats, Ints, Scaling
 from budwood_engine import Dataset, Variable, spread
-from budwood_tabular.examples import Categories, Examples
+from budwood_tabular.examples import Categories, Columns, Examples
 from budwood_tabular.inputs import Filled, Is, values_of
+from budwood_tabular.limits import check_shape
 
 MOST_LABELS = 64
 """Of a column's categories, only this many of the most frequent can appear in a formula."""
 
 _FAR_FROM_ZERO = 1000
 """A column whose mean is this many deviations from 0 must be shifted to survive float32."""
+
+_MODEST_EXPONENT = 6
+"""Up to this power of ten, "magnitude" leaves a column in its own units, where laws are short."""
 
 
 class Input(NamedTuple):
@@ -31,11 +35,12 @@ class Input(NamedTuple):
 def learn_inputs(examples: Examples, training: Ints, scaling: Scaling) -> tuple[Input, ...]:
     weights = None if examples.weights is None else examples.weights[training]
     inputs = []
-    for name, whole in examples.columns.items():
-        column = whole[training]
+    # By name, so that the columns' order changes nothing, unless they are to form a vector.
+    for name in examples.columns if scaling == "range" else sorted(examples.columns, key=str.lower):
+        column = examples.columns[name][training]
         if isinstance(column, Categories):
             bounds = (0.5, 0.5) if scaling == "range" else (0.0, 1.0)
-            inputs += [Input(Is(name, label), 0.0, *bounds) for label in _labels(column)]
+            inputs += [Input(Is(name, label), 0.0, *bounds) for label in _labels(column, weights)]
         else:
             inputs.append(_numeric_input(name, column, weights, scaling))
     # To a vector of all the columns, which is what "range" is for, even a blank one matters.
@@ -44,10 +49,13 @@ def learn_inputs(examples: Examples, training: Ints, scaling: Scaling) -> tuple[
 
 
 def encode(examples: Examples, inputs: tuple[Input, ...], rows: Ints) -> Dataset:
+    check_shape(len(rows), len(inputs), "With a column for each category, the table")
     scaled = np.empty((len(inputs), len(rows)), np.float32)
+    column: Columns = {}
     with np.errstate(over="ignore"):
         for out, (variable, fill, shift, scale) in zip(scaled, inputs, strict=True):
-            column = {variable.name: examples.columns[variable.name][rows]}
+            if variable.name not in column:
+                column = {variable.name: examples.columns[variable.name][rows]}
             out[:] = (values_of(variable, column, fill) - shift) / scale
     return Dataset(
         tuple(each.variable for each in inputs),
@@ -60,11 +68,11 @@ def encode(examples: Examples, inputs: tuple[Input, ...], rows: Ints) -> Dataset
     )
 
 
-def _labels(column: Categories) -> Iterator[str]:
-    counts = np.bincount(column.codes + 1, minlength=len(column.labels) + 1)[1:]
+def _labels(column: Categories, weights: Floats | None) -> Iterator[str]:
+    counts = np.bincount(column.codes + 1, weights, minlength=len(column.labels) + 1)[1:]
     seen = sorted((-n, label) for n, label in zip(counts, column.labels, strict=True) if n)
     # Where two labels cover every row, a test for the rarer says it all.
-    is_exhaustive = len(seen) <= 2 and counts.sum() == len(column)
+    is_exhaustive = len(seen) <= 2 and column.codes.min() >= 0
     return (label for _, label in seen[int(is_exhaustive) : MOST_LABELS])
 
 
@@ -99,7 +107,8 @@ def _shift_and_scale(
         low, high = float(values.min()) / 2, float(values.max()) / 2
         return high + low, high - low
     if scaling == "magnitude" and abs(mean) < _FAR_FROM_ZERO * deviation:
-        return 0.0, _one_digit(math.hypot(mean, deviation))
+        exponent = round(math.log10(math.hypot(mean, deviation)))
+        return 0.0, 1.0 if abs(exponent) <= _MODEST_EXPONENT else 10.0**exponent
     # Round numbers do as well as exact ones, and they end up in a formula that people read.
     scale = _one_digit(deviation)
     return round(mean, -math.floor(math.log10(scale))) + 0.0, scale

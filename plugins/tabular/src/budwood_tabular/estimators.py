@@ -1,5 +1,7 @@
 """The scikit-learn estimators."""
 
+import copy
+from html import escape
 from typing import Any, Self
 
 import numpy as np
@@ -9,17 +11,22 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from budwood import Floats, Recipe, evolve
-from budwood_tabular.examples import Columns, Examples
+from budwood import Checkpoint, Floats, Interrupted, Ints, Recipe, Result, Run, evolve
+from budwood_tabular.examples import Examples, Label, Layout
+from budwood_tabular.export import export
 from budwood_tabular.finishing import finish
 from budwood_tabular.frames import as_table, typed_columns
 from budwood_tabular.model import likeliest, probabilities
 from budwood_tabular.problem import InMemory
+from budwood_tabular.starting import starting_from
+from budwood_tabular.weights import canonical, weights_for
 
 _RECIPE_SETTINGS = (
     *("preset", "population", "generations", "primitives"),
     *("selection", "ranking", "best_of_run", "max_seconds"),
 )
+_MOST_ROWS_TO_MERGE = 4096
+"""Larger tables are searched by a sample of rows, which merging would skew."""
 
 
 class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
@@ -35,6 +42,8 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         ranking: Any = None,
         best_of_run: Any = None,
         max_seconds: float | None = None,
+        start: str | None = None,
+        warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -47,18 +56,22 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         self.ranking = ranking
         self.best_of_run = best_of_run
         self.max_seconds = max_seconds
+        self.start = start
+        self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Search for a formula."""
-        table = as_table(X, self)
-        validate_data(self, table, y, skip_check_array=True)
-        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-        check_consistent_length(table, y)
-        names = list(getattr(self, "feature_names_in_", [f"x{i}" for i in range(table.shape[1])]))
-        result = evolve(self._recipe(self._examples(typed_columns(table, names, set(names)), y)))
-        self.model_, self.history_ = finish(result), result.history
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Search for a formula. After Ctrl-C the estimator holds the best so far."""
+        examples, rows = self._examples(X, y, sample_weight)
+        recipe, checkpoint = self._recipe(examples), None
+        if self.warm_start and hasattr(self, "model_"):
+            recipe, checkpoint = self._warmed(recipe, examples, rows)
+        try:
+            self._keep(evolve(recipe, rows=rows, start=checkpoint))
+        except Interrupted as interruption:
+            self._keep(interruption.result)
+            raise
         return self
 
     @property
@@ -76,49 +89,182 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
             for c in self.model_.front
         ]
 
-    def _examples(self, columns: Columns, y: Any) -> Examples:
-        raise NotImplementedError
+    def with_size(self, size: int) -> Self:
+        """A copy that predicts with the best formula of `front_` that is at most this large."""
+        check_is_fitted(self, "model_")
+        other = copy.copy(self)
+        other.model_ = self.model_.of_size(size)
+        return other
+
+    def export(self, language: str, **options: str) -> str:
+        """The model in python, sql, excel, c, latex, sympy or dot."""
+        check_is_fitted(self, "model_")
+        return export(self.model_, language, **options)
+
+    def _examples(self, X: Any, y: Any, sample_weight: Any) -> tuple[Examples, Ints | None]:
+        table = as_table(X, self)
+        validate_data(self, table, y, skip_check_array=True)
+        name = getattr(y, "name", None)
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        check_consistent_length(table, y)
+        names = tuple(getattr(self, "feature_names_in_", [f"x{i}" for i in range(table.shape[1])]))
+        target, classes = self._target(y)
+        examples = Examples(
+            typed_columns(table, names, set(names)),
+            Layout(names, name if name and isinstance(name, str) else "y"),
+            target,
+            classes,
+            weights_for(target, classes, sample_weight, getattr(self, "class_weight", None)),
+        )
+        return canonical(examples) if len(examples) <= _MOST_ROWS_TO_MERGE else (examples, None)
+
+    def _target(self, y: Any) -> tuple[Floats, tuple[Label, ...]]:
+        return y.astype(np.float64), ()
 
     def _recipe(self, examples: Examples) -> Recipe:
         given = {key: getattr(self, key) for key in _RECIPE_SETTINGS}
         if self.max_size is not None:
             given["representation"] = {"max_size": self.max_size}
-        is_seed = isinstance(self.random_state, int | np.integer)
-        return Recipe(
+        seed = self.random_state
+        recipe = Recipe(
             {key: value for key, value in given.items() if value is not None},
             problem=InMemory(examples),
-            seed=self.random_state
-            if is_seed
-            else check_random_state(self.random_state).randint(2**31),
+            seed=seed
+            if isinstance(seed, int | np.integer)
+            else check_random_state(seed).randint(2**31),
             threads=effective_n_jobs(self.n_jobs),
         )
+        return recipe if self.start is None else starting_from(self.start, recipe)
+
+    def _warmed(
+        self, recipe: Recipe, examples: Examples, rows: Ints | None
+    ) -> tuple[Recipe, Checkpoint | None]:
+        """Go on with the last search if only its budget differs; else start from its formula."""
+        if checkpoint := getattr(self, "_checkpoint", None):
+            same = recipe.replace(seed=checkpoint.settings["seed"])
+            if not checkpoint.differences(Run(same, rows)):
+                return same, checkpoint
+        is_alike = (self.model_.layout.header, self.model_.classes) == (
+            examples.layout.header,
+            examples.classes,
+        )
+        can_start = is_alike and hasattr(recipe.representation, "start") and self.start is None
+        return starting_from(self.formula_, recipe) if can_start else recipe, None
+
+    def _keep(self, result: Result) -> None:
+        self.model_, self.history_ = finish(result), result.history
+        self._checkpoint = result.checkpoint()
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
         table = as_table(X, self)
         validate_data(self, table, reset=False, skip_check_array=True)
         used = self.model_.columns_used
-        columns = typed_columns(table, self.model_.columns, used, [n for n in used if used[n]])
+        columns = typed_columns(
+            table, self.model_.layout.header, used, [n for n in used if used[n]]
+        )
         return self.model_.scores(columns, table.shape[0], effective_n_jobs(self.n_jobs))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The last population is of use only for going on, and would be most of a pickle.
+        state = super().__getstate__()
+        return {
+            key: value for key, value in state.items() if key != "_checkpoint" or self.warm_start
+        }
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        shown: dict[str, str] = super()._repr_mimebundle_(**options)
+        if hasattr(self, "model_"):
+            formula = f'<pre style="white-space: pre-wrap">{escape(self.formula_)}</pre>'
+            shown["text/html"] = formula + shown.get("text/html", "")
+            shown["text/plain"] += f"\n{self.formula_}"
+        return shown
+
+    def _repr_html_(self) -> str:
+        return self._repr_mimebundle_().get("text/html", "")
+
 
 class FormulaRegressor(RegressorMixin, _FormulaEstimator):  # type: ignore[misc]
-    """Predicts a quantity with a small formula."""
+    """Predicts a quantity with a small formula.
+
+    A parameter that is None takes its value from the preset.
+
+    Parameters
+    ----------
+    preset : str
+        By default "formula", sums of small trees with fitted weights. "classic" is plain GP.
+    population, generations, max_seconds
+        The size and the length of the search. `population` may name a sizing rule.
+    max_size : int
+        The most nodes in the formula; under "classic", in the tree before it is scaled.
+    primitives : str or list
+        Names, such as "add,sub,mul,div", or plain Python functions.
+    selection, ranking, best_of_run
+        Components, as "name:key=value" or as objects.
+    start : str
+        A formula whose terms the search starts from.
+    warm_start : bool
+        On the same data, go on with the last search up to `generations` in all. On other data,
+        start from the last formula.
+    n_jobs : int
+        Threads. They do not change the result.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    formula_ : str
+    size_ : int
+        The formula's operators, variables and constants.
+    front_ : list of dict
+        The `size`, training `loss` and `formula` of the best formula of each size.
+    history_ : list of dict
+        One for each generation.
+    model_ : Model
+        What `save_model` writes.
+    """
 
     def predict(self, X: Any) -> Floats:
         return self._scores(X)[0]  # type: ignore[no-any-return]
 
-    def _examples(self, columns: Columns, y: Any) -> Examples:
-        return Examples(columns, "y", y.astype(np.float64))
-
 
 class FormulaClassifier(ClassifierMixin, _FormulaEstimator):  # type: ignore[misc]
-    """Predicts a class with a small formula."""
+    """Predicts a class, and its probability, with a small formula.
+
+    It has the parameters and attributes of `FormulaRegressor`, and `classes_`.
+
+    Parameters
+    ----------
+    class_weight : "balanced" or dict
+        Weights by class. They shift the probabilities, which are calibrated only without them.
+    """
+
+    def __init__(
+        self,
+        *,
+        preset: str | None = None,
+        population: int | str | None = None,
+        generations: int | None = None,
+        max_size: int | None = None,
+        primitives: Any = None,
+        selection: Any = None,
+        ranking: Any = None,
+        best_of_run: Any = None,
+        max_seconds: float | None = None,
+        start: str | None = None,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        class_weight: Any = None,
+    ) -> None:
+        # scikit-learn reads the parameters from this signature, so they cannot be inherited.
+        given = locals()
+        super().__init__(**{name: given[name] for name in _FormulaEstimator().get_params()})
+        self.class_weight = class_weight
 
     def predict(self, X: Any) -> Any:
         indices = likeliest(self._scores(X))
@@ -127,7 +273,12 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):  # type: ignore[mis
     def predict_proba(self, X: Any) -> Floats:
         return probabilities(self._scores(X)).T
 
-    def _examples(self, columns: Columns, y: Any) -> Examples:
+    def decision_function(self, X: Any) -> Floats:
+        """The log odds of the second class or, for more than two, each class's score."""
+        scores = self._scores(X)
+        return scores[0] if len(scores) == 1 else scores.T
+
+    def _target(self, y: Any) -> tuple[Floats, tuple[Label, ...]]:
         check_classification_targets(y)
         self.classes_, indices = np.unique(y, return_inverse=True)
-        return Examples(columns, "y", indices.astype(np.float64), tuple(self.classes_.tolist()))
+        return indices.astype(np.float64), tuple(self.classes_.tolist())

@@ -18,7 +18,10 @@ from budwood_tabular.simplify import INTRODUCED, simplify
 
 _Formulas = tuple[Formula, ...]
 
-_DIGITS = (4, 6, 9, 12)
+_FLOAT32_NOISE = 1e-5
+"""As a share of the target's deviation."""
+
+_DIGITS = (4, 6, 7, 9, 12)
 _ROUNDING_ROWS = 2000
 _HARMLESS_CHANGE = 0.01
 """Rounding may move log odds by this much, and a prediction by this share of its typical error."""
@@ -30,7 +33,7 @@ _SHIFT_WORTH_KEEPING = 100
 
 def finish(result: Result) -> Model:
     """The model of a run on a table."""
-    problem, scorer = result.recipe.problem, result.run.evaluator.scorer
+    problem, scorer = result.recipe.problem, result.run.evaluator.scorer.exact_scorer
     if not (isinstance(problem, Tabular) and isinstance(scorer, FormulaScorer)):
         raise BudwoodError(
             "A model needs a table as the problem, and a fitness that gives formulas."
@@ -44,27 +47,22 @@ def finish(result: Result) -> Model:
         for each in inputs
         if abs(each.shift) >= _SHIFT_WORTH_KEEPING * each.scale
     }
-    members, chosen = result.state.archive.members, result.state.archive.chosen
-    found = [
-        tuple(
-            simplify(formula, shifted)
-            for formula in scorer.formulas(
-                members.programs.between(i, i + 1), members.coefficients[i]
-            )
-        )
-        for i in range(len(members))
-    ]
+    target = problem.examples.target[result.run.training_rows]
+    noise = 0 if problem.examples.classes else _FLOAT32_NOISE * spread(target)[1]
+    finalists, chosen = scorer.finalists(result.state.archive)
+    found = [tuple(simplify(formula, shifted, noise) for formula in each) for each in finalists]
     fills = {each.variable.name: each.fill for each in inputs if type(each.variable) is Variable}
     judge = _Judge(
         problem.examples, result.run.training_rows, fills, scorer.loss.measure, result.run.threads
     )
     found = judge.rounded(found)
-    front, chosen = _front(list(map(Candidate, found, judge.losses(found))), chosen)
+    front, chosen = _front(
+        list(map(Candidate, found, judge.losses(found))), chosen, scorer.max_size
+    )
     used = {v.name for each in front for formula in each.formulas for v in formula.variables}
     return Model(
-        target=problem.examples.target_name,
+        layout=problem.examples.layout,
         classes=problem.examples.classes,
-        columns=tuple(problem.examples.columns),
         fills={name: fill for name, fill in fills.items() if name in used},
         fallbacks=judge.fallbacks,
         measure=judge.measure,
@@ -95,13 +93,17 @@ def _compile_for_any_formula(primitives: Sequence[Primitive]) -> None:
             kernel(primitive, np.float64)
 
 
-def _front(candidates: list[Candidate], chosen: int) -> tuple[tuple[Candidate, ...], int]:
-    """Those that no smaller one beats. The search's choice stays, or gives way to an equal."""
-    losses = np.array([candidate.loss for candidate in candidates])
-    sizes = np.array([candidate.size for candidate in candidates])
+def _front(
+    candidates: list[Candidate], chosen: int, max_size: float
+) -> tuple[tuple[Candidate, ...], int]:
+    """Those within the limit that no smaller one beats, and the search's choice or its equal."""
     choice = candidates[chosen]
-    kept = [candidates[index] for index in pareto_front(losses, sizes)]
-    choice = next((c for c in kept if c.loss == choice.loss), choice)
+    within = [c for c in candidates if all(formula.size <= max_size for formula in c.formulas)]
+    losses, sizes = np.array([c.loss for c in within]), np.array([c.size for c in within])
+    kept = [within[index] for index in pareto_front(losses, sizes)]
+    choice = next(
+        (c for c in kept if c.loss == choice.loss), choice if choice in within else kept[-1]
+    )
     front = sorted([*(c for c in kept if c.size != choice.size), choice], key=lambda c: c.size)
     return tuple(front), front.index(choice)
 
@@ -142,7 +144,7 @@ class _Judge:
         else:
             # Where the fit is exact but for float32 noise, rounding may well remove the noise.
             errors = np.abs(exact[:, 0] - target).mean(axis=1)
-            allowed = np.maximum(_HARMLESS_CHANGE * errors, 1e-5 * spread(target)[1])
+            allowed = np.maximum(_HARMLESS_CHANGE * errors, _FLOAT32_NOISE * spread(target)[1])
         settled, waiting = list(candidates), list(range(len(candidates)))
         for digits in _DIGITS:
             trials = [tuple(_round(formula, digits) for formula in candidates[i]) for i in waiting]

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from budwood import Floats
-from budwood_tabular.examples import Categories
+from budwood_tabular.examples import Categories, label_key
 
 
 def as_table(X: Any, estimator: Any) -> Any:
@@ -58,10 +58,7 @@ def _from_array(cells: Any, name: str, as_text: bool) -> Floats | Categories:
         return _numbers(cells, name)
     codes: dict[Any, int] = {}
     first_seen = np.array([codes.setdefault(cell, len(codes)) for cell in cells.tolist()], np.int32)
-    texts = [_label(cell) for cell in codes]
-    labels = {text: index for index, text in enumerate(sorted(set(texts) - {""}))}
-    renumbered = np.array([labels.get(text, -1) for text in texts], np.int32)
-    return Categories(tuple(labels), renumbered[first_seen])
+    return Categories(tuple(map(_label, codes)), first_seen).merged(label_key)
 
 
 def _label(cell: Any) -> str:

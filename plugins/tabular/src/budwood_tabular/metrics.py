@@ -4,6 +4,7 @@ import numpy as np
 
 from budwood import Floats
 from budwood_engine import LOSSES, spread
+from budwood_engine.losses import LossName
 from budwood_tabular.model import likeliest, log_probabilities
 
 
@@ -19,14 +20,16 @@ def row_losses(measure: str, scores: Floats, target: Floats) -> Floats:
     return errors
 
 
-def summary(scores: Floats, target: Floats, has_classes: bool) -> dict[str, float]:
+def summary(
+    scores: Floats, target: Floats, has_classes: bool, weights: Floats | None = None
+) -> dict[str, float]:
     """The figures that people expect for the task."""
 
-    def mean(loss: str) -> float:
-        return float(row_losses(LOSSES[loss].measure, scores, target).mean())  # type: ignore[index]
+    def mean(loss: LossName) -> float:
+        return float(np.average(row_losses(LOSSES[loss].measure, scores, target), weights=weights))
 
     if has_classes:
         return {"error": mean("error-rate"), "log_loss": mean("log")}
-    rmse, deviation = mean("squared") ** 0.5, spread(target)[1]
+    rmse, deviation = mean("squared") ** 0.5, spread(target, weights)[1]
     unexplained = rmse / deviation * (rmse / deviation) if deviation else float(rmse > 0)
     return {"r2": 1 - unexplained, "rmse": rmse}

@@ -8,8 +8,8 @@ import numpy as np
 
 from budwood import BudwoodError, Floats, Ints
 from budwood_engine import FUNCTIONS, Formula, Operator, Variable
-from budwood_tabular.examples import Columns, Label, Task
-from budwood_tabular.inputs import Is, values_of
+from budwood_tabular.examples import Columns, Label, Layout, Task
+from budwood_tabular.inputs import Filled, Is, values_of
 
 _DEFINED_EVERYWHERE = frozenset(
     function
@@ -34,11 +34,8 @@ class Candidate:
 class Model:
     """The best formula of each size, and which of them predicts."""
 
-    target: str
+    layout: Layout
     classes: tuple[Label, ...]
-
-    columns: tuple[str, ...]
-    """The columns of the table that it was fitted on, used or not."""
 
     fills: Mapping[str, float]
     """What stands in for an empty cell of a numeric column that had none in training."""
@@ -52,6 +49,10 @@ class Model:
 
     origin: Mapping[str, Any] = attrs.field(factory=dict, eq=False)
     """The recipe, the generations completed and the package versions."""
+
+    @property
+    def target(self) -> str:
+        return self.layout.target
 
     @property
     def task(self) -> Task:
@@ -73,6 +74,10 @@ class Model:
     def columns_used(self) -> dict[str, bool]:
         """For each column that the formula reads, whether it holds text."""
         return {variable.name: isinstance(variable, Is) for variable in self.variables}
+
+    def fill_for(self, variable: Variable) -> float:
+        """What stands in for a numeric variable where its cell is empty."""
+        return variable.fill if isinstance(variable, Filled) else self.fills[variable.name]
 
     def of_size(self, size: int) -> Self:
         """This model, predicting with the best formula of the front that is at most this large."""

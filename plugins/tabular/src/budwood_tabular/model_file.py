@@ -6,9 +6,12 @@ import os
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from budwood import BudwoodError, atomic_write, build_primitives
 from budwood.cli import to_json
-from budwood_engine import FUNCTIONS, Operator
+from budwood_engine import FUNCTIONS, Operator, Variable
+from budwood_tabular.examples import Layout
 from budwood_tabular.inputs import parse
 from budwood_tabular.model import Candidate, Model
 
@@ -22,9 +25,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     data = {
         "format": FORMAT,
         "version": VERSION,
-        "target": model.target,
+        "layout": attrs.asdict(model.layout),
         "classes": model.classes,
-        "columns": model.columns,
         "fills": model.fills,
         "fallbacks": model.fallbacks,
         "primitives": sorted(added),
@@ -72,9 +74,8 @@ def _model(data: dict[str, Any], primitives: Any) -> Model:
         for entry in data["front"]
     )
     return Model(
-        target=str(data["target"]),
+        layout=Layout(**data["layout"] | {"header": tuple(data["layout"]["header"])}),
         classes=tuple(data["classes"]),
-        columns=tuple(map(str, data["columns"])),
         fills={name: float(fill) for name, fill in data["fills"].items()},
         fallbacks=tuple(map(float, data["fallbacks"])),
         measure=str(data["measure"]),
@@ -94,4 +95,12 @@ def _checked(model: Model) -> Model:
         raise ValueError("the number of formulas does not match the classes")
     if not all(map(math.isfinite, (*model.fallbacks, *model.fills.values()))):
         raise ValueError("a stand-in value is not finite")
+    names = (*model.layout.header, model.target)
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError("a column's name is not text")
+    for variable in (v for each in model.front for f in each.formulas for v in f.variables):
+        if variable.name not in model.layout.header or (
+            type(variable) is Variable and variable.name not in model.fills
+        ):
+            raise ValueError(f"a formula reads the unknown column {variable.name!r}")
     return model

@@ -1,8 +1,22 @@
 """What this package offers."""
 
 from budwood import Command, Preset, Problem, hookimpl
-from budwood_tabular.commands import fit, predict
+from budwood_tabular.commands import export, fit, predict
 from budwood_tabular.problem import Table
+
+FORMULA = Preset(
+    "formula",
+    "Sums of small trees with fitted weights: the default for tables.",
+    {
+        "representation": "sums",
+        "primitives": "add,sub,mul,div,min,max,gt,abs,square,sqrt,log,exp,tanh",
+        "fitness": "fitted-weights",
+        "selection": "standard:size=4",
+        "scaling": "magnitude",
+        "population": 250,
+        "generations": 240,
+    },
+)
 
 CLASSIC = Preset(
     "classic",
@@ -28,9 +42,9 @@ def budwood_problems() -> list[type[Problem]]:
 
 @hookimpl
 def budwood_presets() -> list[Preset]:
-    return [CLASSIC]
+    return [FORMULA, CLASSIC]
 
 
 @hookimpl
 def budwood_commands() -> list[Command]:
-    return [Command("fit", fit), Command("predict", predict)]
+    return [Command("fit", fit), Command("predict", predict), Command("export", export)]

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -9,13 +10,14 @@ import numpy as np
 from budwood import Cases, Ints, Problem, Scaling, parameter
 from budwood_tabular.encoding import Input, encode, learn_inputs
 from budwood_tabular.examples import Examples, Task
+from budwood_tabular.options import FileOptions
 
 
 @attrs.frozen(slots=False)
 class Tabular(Problem):
     """A problem whose cases are the rows of a table."""
 
-    preset = "classic"
+    preset = "formula"
 
     @property
     @abstractmethod
@@ -40,10 +42,10 @@ class Tabular(Problem):
 
 
 @attrs.frozen(slots=False)
-class Table(Tabular):
+class Table(Tabular, FileOptions):
     """Predict one column of a table from the others."""
 
-    data: str = parameter(help="A file, or example:NAME.")
+    data: str = parameter(help="A file, - for standard input, or example:NAME.")
     target: str | None = parameter(
         None, help="The column to predict, by name or 1-based number; by default the last."
     )
@@ -51,11 +53,19 @@ class Table(Tabular):
         None, help="classification or regression; by default the target's values decide."
     )
 
+    ignore: tuple[str, ...] = parameter((), help="Columns to leave out.")
+    keep: tuple[str, ...] = parameter((), help="Columns to use though they look like ids or dates.")
+    text: tuple[str, ...] = parameter((), help="Columns of numbers to treat as categories.")
+    weight: str | None = parameter(None, help="A column that says how much each row counts.")
+    class_weight: Literal["balanced"] | None = parameter(
+        None, help="balanced, to give each class the same weight in all."
+    )
+
     @cached_property
     def examples(self) -> Examples:
         from budwood_tabular.reading import read_examples
 
-        return read_examples(self.data, self.target, self.task)
+        return read_examples(self)
 
 
 class InMemory(Tabular):

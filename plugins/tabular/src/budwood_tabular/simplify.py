@@ -18,8 +18,11 @@ _Product: TypeAlias = frozenset[tuple[Formula, int]]
 INTRODUCED = ("add", "sub", "mul", "div", "square", "pow", "min", "max", "gt", "lt")
 """The functions that a simplified formula may use though the original did not."""
 
+_EXTREME = 1e100
 _LARGEST_EXPONENT = 16
 _CANCELLED = 1e-12
+_AS_GOOD_AS_ONE = 3e-7
+"""Weights are fitted in float32, which knows them no better than this."""
 
 
 class _Sum(NamedTuple):
@@ -27,18 +30,28 @@ class _Sum(NamedTuple):
     terms: dict[_Product, float]
 
 
-def simplify(formula: Formula, whole: Collection[Formula] = ()) -> Formula:
-    """An equal formula that is no larger. Sums in `whole`, such as `t - 1.7e9`, are kept intact."""
+def simplify(formula: Formula, whole: Collection[Formula] = (), negligible: float = 0) -> Formula:
+    """An equal formula that is no larger. Sums in `whole`, such as `t - 1.7e9`, are kept intact.
+
+    An intercept that is smaller than `negligible` is dropped.
+    """
     if formula.vectors:
         return formula  # Spelled out by component, it would be far larger.
 
     def combine(operator: Operator, arguments: list[_Sum]) -> _Sum:
         result = _combine(operator, arguments)
-        is_shifted = whole and len(result.terms) == 1 and result.constant
-        return _atom(written) if is_shifted and (written := _write(result)) in whole else result
+        if len(result.terms) != 1:
+            return result
+        # Kept beside its variable, a factor of 1e-200 cannot meet another and underflow.
+        is_extreme = not 1 / _EXTREME < abs(_commonest_weight(result)) < _EXTREME
+        is_whole = is_extreme or (whole and result.constant and _write(result) in whole)
+        return _atom(_write(result)) if is_whole else result
 
     try:
-        simpler = _write(formula.fold(_leaf, combine))
+        total = formula.fold(_leaf, combine)
+        simpler = _write(
+            total._replace(constant=0.0) if abs(total.constant) < negligible else total
+        )
     except (ArithmeticError, ValueError):
         return formula
     is_finite = all(math.isfinite(token) for token in simpler.tokens if isinstance(token, float))
@@ -181,7 +194,7 @@ def _write_product(product: _Product, weight: float) -> Formula:
         factors.sort(key=lambda pair: (len(pair[0].tokens), str(pair[0])))
     above = [_write_power(factor, n) for factor, n in factors if n > 0]
     below = [_write_power(factor, -n) for factor, n in factors if n < 0]
-    if weight != 1 or not above:
+    if abs(weight - 1) > _AS_GOOD_AS_ONE or not above:
         above.insert(0, Formula.of(weight))
     return Formula.call("div", _chain(above), _chain(below)) if below else _chain(above)
 

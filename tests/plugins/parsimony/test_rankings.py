@@ -1,4 +1,6 @@
 import math
+from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from budwood_parsimony import direct_buckets, ratio_buckets
 from support import one_max, population_of
 
 RANKINGS = ("lexicographic", "direct-buckets", "ratio-buckets")
+PROBLEMS = ("quartic", "multiplexer:address_bits=2")
 LOSSES = -np.array([1.0, 2, 3, 3, 4, 5, 6, 7, 8, 9])
 INDIVIDUALS = st.lists(st.tuples(st.integers(-6, 6), st.integers(1, 9)), min_size=1, max_size=30)
 
@@ -70,15 +73,29 @@ def test_parameters_out_of_range_are_refused(spec):
         build("ranking", spec)
 
 
-@pytest.mark.parametrize("problem", ["quartic", "multiplexer:address_bits=2"])
-@pytest.mark.parametrize("ranking", RANKINGS)
-def test_programs_end_smaller_than_without_parsimony(problem, ranking):
-    def mean_size(ranking):
-        settings = {"population": 200, "generations": 40, "target_loss": None, "ranking": ranking}
-        runs = (evolve(Recipe(settings, problem=problem, seed=seed)) for seed in range(4))
-        return np.mean([run.history[-1]["mean_size"] for run in runs])
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_in_a_real_run_size_breaks_the_ties(problem):
+    recipe = Recipe(
+        problem=problem, ranking="lexicographic", generations=3, target_loss=None, seed=0
+    )
+    population, ranks, _ = evolve(recipe).state.mating
+    assert ranks.tolist() == ranks_by_hand([*zip(population.losses, population.sizes, strict=True)])
+    assert ranks.max() + 1 > len(set(population.losses))
 
-    assert mean_size(ranking) < 0.8 * mean_size("loss")
+
+@cache
+def mean_size(problem, ranking):
+    settings = {"population": 200, "generations": 40, "target_loss": None, "ranking": ranking}
+    runs = (evolve(Recipe(settings, problem=problem, seed=seed)) for seed in range(60))
+    return np.mean([run.history[-1]["mean_size"] for run in runs])
+
+
+# In regression so few losses tie that lexicographic ranking does not shrink the programs.
+@pytest.mark.parametrize(
+    ("problem", "ranking"), [*product(PROBLEMS, RANKINGS[1:]), (PROBLEMS[1], "lexicographic")]
+)
+def test_programs_end_smaller_than_without_parsimony(problem, ranking):
+    assert mean_size(problem, ranking) < 0.8 * mean_size(problem, "loss")
 
 
 @pytest.mark.parametrize("ranking", RANKINGS)

@@ -1,0 +1,1 @@
+"""Programs for a register machine."""

@@ -105,8 +105,9 @@ def test_the_same_table_however_it_is_saved(read, variant):
     np.testing.assert_array_equal(found, FRAME[["größe", "count", "y"]].to_numpy().T)
 
 
-def test_a_large_regular_file_reads_as_a_small_one_does(read):
-    rows = "1.5,a,2\n,b,3\n?,a,\n,,\n"
+@pytest.mark.parametrize("blank", [",,\n", ",,\n,,\n"])
+def test_a_large_file_reads_as_a_small_one_does(read, blank):
+    rows = "1.5,a,2\n,b,3\n?,a,\n" + " " * 150 + blank
     small, large = (read("title\nx,k,y\n" + rows * n) for n in (10, 60_000))
     assert len(large) == 120_000
     np.testing.assert_array_equal(large.columns["x"][:20], small.columns["x"])

@@ -31,7 +31,7 @@ def read_examples(table: Table) -> Examples:
     )
     if weight == target:
         raise BudwoodError(f"{target!r} cannot be both the target and the weight.")
-    wanted = {n: n in text or None for n in grid.names if n == target or n not in ignore}
+    wanted = {n: n in text or None for n in grid.positions if n == target or n not in ignore}
     columns, decimal = typed_columns(
         grid, wanted | ({weight: False} if weight else {}), table.decimal
     )
@@ -74,7 +74,7 @@ def read_columns(
 ) -> tuple[Columns, int, list[str]]:
     """Some columns of a table, typed as a model has them. Also its number of rows, and notes."""
     grid = read_grid(source, options, layout)
-    if absent := [name for name in is_text if name not in grid.names]:
+    if absent := [name for name in is_text if name not in grid.positions]:
         raise BudwoodError(
             f"{source} lacks columns that the model uses: {listing(map(repr, absent))}."
         )

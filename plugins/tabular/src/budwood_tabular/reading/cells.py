@@ -26,47 +26,41 @@ def typed_columns(
     `wanted` says for each whether it is text, or None to let its cells decide. `decimal` is the
     mark to read by whatever the cells suggest, and `usual` the one if they suggest none.
     """
-    schema = grid.cells.collect_schema()
-    key_of = {name: str(index) for index, name in enumerate(grid.names) if name in wanted}
+    positions = {name: position for name, position in grid.positions.items() if name in wanted}
+    first = dict(zip(grid.names, next(grid.batches(list(grid.positions.values()))), strict=True))
     if nested := [
-        n for n, key in key_of.items() if schema[key].is_nested() or schema[key] == pl.Binary
+        n for n in positions if first[n].dtype.is_nested() or first[n].dtype == pl.Binary
     ]:
         raise BudwoodError(
             f"These columns hold neither numbers nor text: {listing(nested)}. Use --ignore."
         )
-    head = _collect(grid.cells.head(200).select(pl.selectors.string()))
+    heads = (
+        column.head(1 + 5000 // len(first))
+        for column in first.values()
+        if column.dtype == pl.String
+    )
     mark = (
-        decimal or _decimal_mark(_bare(pl.concat([pl.Series([""]), *head.iter_columns()]))) or usual
+        decimal or _decimal_mark(_bare(pl.concat([pl.Series([""]), *heads], rechunk=True))) or usual
     )
 
-    numeric = [key for name, key in key_of.items() if not wanted[name]]
-    readings = (
-        expression for key in numeric for expression in _plain_numbers(key, schema[key], mark)
-    )
-    quick = _collect(grid.cells.select(readings))
-    is_plain = {key: not quick.drop_in_place(f"{key} unread").any() for key in numeric}
-    others = [key for key in key_of.values() if not is_plain.get(key)]
-    texts = (
-        _collect(grid.cells.select(pl.col(others).cast(pl.String))) if others else pl.DataFrame()
-    )
-
-    columns: dict[str, Floats | Categories] = {}
-    for name, key in key_of.items():
-        if is_plain.get(key):
-            columns[name] = _finite(quick.drop_in_place(key), name)
-            continue
-        cells = texts.drop_in_place(key).str.strip_chars()
+    is_typed = {
+        n: first[n].dtype != pl.String and not first[n].dtype.is_numeric() for n in positions
+    }
+    is_text = {n: is_typed[n] if wanted[n] is None else wanted[n] for n in positions}
+    plain = _plain_numbers(grid, {n: p for n, p in positions.items() if not is_text[n]}, mark)
+    others = {name: position for name, position in positions.items() if name not in plain}
+    pieces = zip(*grid.batches(list(others.values())), strict=True) if others else ()
+    columns: dict[str, Floats | Categories] = {n: _finite(plain.pop(n), n) for n in list(plain)}
+    for name, parts in zip(others, pieces, strict=True):
+        cells = pl.concat(parts).cast(pl.String).str.strip_chars()
         cells = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
-        is_declared = wanted[name] is None and schema[key] not in (pl.String, pl.Null)
-        column = _Column(name, cells, grid.notes)
-        if wanted[name] or is_declared:
+        if is_text[name]:
             columns[name] = _categories(cells)
         else:
-            marks = decimal, mark or ("point" if grid.separator == "," else None)
-            columns[name] = column.typed(
-                column.numbers(*marks), must_be_numbers=wanted[name] is False
-            )
-    return columns, mark
+            column = _Column(name, cells, grid.notes)
+            numbers = column.numbers(decimal, mark or ("point" if grid.separator == "," else None))
+            columns[name] = column.typed(numbers, must_be_numbers=wanted[name] is False)
+    return {name: columns[name] for name in positions}, mark
 
 
 class _Column(NamedTuple):
@@ -92,7 +86,7 @@ class _Column(NamedTuple):
     def typed(self, numbers: pl.Series, must_be_numbers: bool) -> Floats | Categories:
         words = self.cells.filter(numbers.is_null()).drop_nulls()
         if words.is_empty():
-            return _finite(numbers, self.name)
+            return _finite(numbers.to_numpy(), self.name)
         count = len(numbers) - numbers.null_count()
         is_stray = len(words) <= max(1, _STRAY_SHARE * (count + len(words))) and count > len(words)
         is_code_for_empty = numbers.n_unique() > _MANY_NUMBERS and words.n_unique() <= _FEW_WORDS
@@ -102,7 +96,7 @@ class _Column(NamedTuple):
         )
         if is_stray or is_code_for_empty:
             self.notes.append(f"{self.name!r} has {found}. They count as empty.")
-            return _finite(numbers, self.name)
+            return _finite(numbers.to_numpy(), self.name)
         if must_be_numbers:
             raise BudwoodError(f"The model needs numbers in {self.name!r}, which has {found}.")
         if count >= len(words):
@@ -110,19 +104,28 @@ class _Column(NamedTuple):
         return _categories(self.cells)
 
 
-def _plain_numbers(key: str, dtype: pl.DataType, mark: str | None) -> tuple[pl.Expr, pl.Expr]:
-    """A column as numbers by the quickest reading, and where that failed."""
-    column = pl.col(key)
-    if dtype.is_numeric():
-        return column.cast(pl.Float64), (column.is_null() & False).alias(f"{key} unread")
-    if dtype != pl.String:
-        return (column.is_null() & False).cast(pl.Float64), column.is_not_null().alias(
-            f"{key} unread"
-        )
-    text = column.str.strip_chars()
-    plain = text.str.replace_many([".", ","], ["?", "."]) if mark == "comma" else text
-    number = plain.cast(pl.Float64, strict=False)
-    return number, (number.is_null() & (text.str.len_bytes() > 0)).alias(f"{key} unread")
+def _plain_numbers(grid: Grid, positions: Mapping[str, int], mark: str | None) -> dict[str, Floats]:
+    """Those of the columns in which every cell is a plain number or blank. It is the quick way."""
+    parts: dict[str, list[Floats]] = {name: [] for name in positions}
+    for batch in grid.batches(list(positions.values())) if positions else ():
+        columns = {name: c for name, c in zip(positions, batch, strict=True) if name in parts}
+        for name in [name for name, column in columns.items() if column.dtype.is_numeric()]:
+            parts[name].append(columns.pop(name).cast(pl.Float64).to_numpy())
+        if not columns:
+            continue
+        # End to end, since a call for each of a thousand columns would cost more than the work.
+        text = pl.concat([column.cast(pl.String) for column in columns.values()], rechunk=True)
+        text = text.str.strip_chars()
+        dotted = text.str.replace_many([".", ","], ["?", "."]) if mark == "comma" else text
+        numbers = dotted.cast(pl.Float64, strict=False)
+        is_unread = (numbers.is_null() & (text != "")).fill_null(False).to_numpy()
+        by_column = (array.reshape(len(columns), -1) for array in (numbers.to_numpy(), is_unread))
+        for name, values, unread in zip(columns, *by_column, strict=True):
+            if unread.any():
+                del parts[name]
+            else:
+                parts[name].append(values.copy())
+    return {name: np.concatenate(parts.pop(name)) for name in list(parts)}
 
 
 def _bare(cells: pl.Series) -> pl.Series:
@@ -150,8 +153,7 @@ def _decimal_mark(bare: pl.Series) -> str | None:
     return "point" if lead > 0 else "comma" if lead < 0 else None
 
 
-def _finite(numbers: pl.Series, name: str) -> Floats:
-    array: Floats = numbers.to_numpy()
+def _finite(array: Floats, name: str) -> Floats:
     if np.isinf(array).any():
         row = int(np.isinf(array).argmax()) + 1
         raise BudwoodError(f"The column {name!r} has an infinite number in row {row:,}.")
@@ -162,10 +164,3 @@ def _categories(cells: pl.Series) -> Categories:
     labels = cells.drop_nulls().unique().sort()
     codes = cells.cast(pl.Enum(labels)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
     return Categories(tuple(labels.str.normalize("NFC")), codes).merged(label_key)
-
-
-def _collect(frame: pl.LazyFrame) -> pl.DataFrame:
-    try:
-        return frame.collect(engine="streaming")
-    except pl.exceptions.ComputeError as error:
-        raise BudwoodError(f"Cannot read the table: {str(error).splitlines()[0]}.") from error

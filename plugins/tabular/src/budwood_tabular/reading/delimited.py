@@ -3,7 +3,8 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import polars as pl
@@ -19,6 +20,7 @@ _NAMED = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "spaces": _S
 _SAMPLE_LINES = 40
 _SAMPLE_CHARACTERS = 8000
 _SMALL_FILE = 1 << 20
+_BYTES_IN_A_BATCH = 1 << 23
 
 
 def read_delimited(data: bytes, source: str, options: FileOptions, expected: Layout | None) -> Grid:
@@ -34,13 +36,29 @@ def read_delimited(data: bytes, source: str, options: FileOptions, expected: Lay
 
     top = find_top(rows(), source, options, expected)
     check_shape(data.count(b"\n") or data.count(b"\r"), top.width, source)
-    if len(data) < _SMALL_FILE or not _is_regular(data, top.line, top.width, separator, quote):
+    start = 0
+    for _ in range(top.line):
+        start = data.find(b"\n", start) + 1
+    if len(data) < _SMALL_FILE or not _is_regular(data, start, top.width, separator, quote):
         return grid_of_rows(rows(), source, options, expected)._replace(separator=separator)
-    schema = dict.fromkeys(map(str, range(top.width)), pl.String)
-    cells = pl.scan_csv(
-        data, has_header=False, separator=separator, skip_lines=top.line, schema=schema
-    )
-    return top.grid(cells, expected)._replace(separator=separator)
+    batches = partial(_regular_batches, data, start, top.width, separator, source)
+    return top.grid(batches, expected)._replace(separator=separator)
+
+
+def _regular_batches(
+    data: bytes, start: int, width: int, separator: str, source: str, positions: Sequence[int]
+) -> Iterator[list[pl.Series]]:
+    schema = dict.fromkeys(map(str, range(width)), pl.String)
+    while start < len(data):
+        stop = data.find(b"\n", start + _BYTES_IN_A_BATCH) + 1 or len(data)
+        try:
+            frame = pl.read_csv(
+                data[start:stop], has_header=False, separator=separator, schema=schema
+            )
+        except pl.exceptions.PolarsError as error:
+            raise BudwoodError(f"The lines of {source} differ in their number of cells.") from error
+        yield [frame.to_series(position) for position in positions]
+        start = stop
 
 
 def _lines(data: bytes) -> Iterator[str]:
@@ -70,17 +88,13 @@ def _dialect(lines: Iterator[str], given: str | None) -> tuple[str, str]:
                 f"The separator must be one character or one of {', '.join(_NAMED)}."
             )
         return separator, '"'
-    from clevercsv import Detector
-
     sample = list(
         islice((line for line in lines if line.strip() and line[0] != "#"), _SAMPLE_LINES)
     )
     while len(sample) > 3 and sum(map(len, sample)) > _SAMPLE_CHARACTERS:
         sample.pop()
     text = "".join(line[:_SAMPLE_CHARACTERS].rstrip("\r\n") + "\n" for line in sample)
-    found = Detector().detect(text, delimiters=list(",;\t|")) if sample else None
-    separator = found.delimiter if found and found.delimiter else ","
-    quote = "'" if found and found.quotechar == "'" and '"' not in text else '"'
+    separator, quote = _detect(text)
     # CleverCSV knows no runs of spaces. They are meant if they set more numbers apart.
     by_spaces, by_separator = (
         list(_rows(sample, s, quote, "the file")) for s in (_SPACES, separator)
@@ -96,17 +110,25 @@ def _dialect(lines: Iterator[str], given: str | None) -> tuple[str, str]:
     return separator, quote
 
 
+def _detect(text: str) -> tuple[str, str]:
+    present = [mark for mark in ",;\t|" if mark in text]
+    if len(present) < 2 and "'" not in text:
+        return [*present, ","][0], '"'
+    from clevercsv import Detector
+
+    found = Detector().detect(text, delimiters=present)
+    is_single_quoted = found and found.quotechar == "'" and '"' not in text
+    return (found and found.delimiter) or ",", "'" if is_single_quoted else '"'
+
+
 def _numbers(rows: list[Row]) -> int:
     return sum(
         looks_numeric(cell) and " " not in cell.strip() for row in rows for cell in row.cells
     )
 
 
-def _is_regular(data: bytes, lines_above: int, width: int, separator: str, quote: str) -> bool:
+def _is_regular(data: bytes, start: int, width: int, separator: str, quote: str) -> bool:
     """Whether the rows need no care, so that polars can cut them, many times faster."""
-    start = 0
-    for _ in range(lines_above):
-        start = data.find(b"\n", start) + 1
     lines = data.count(b"\n", start) + (not data.endswith(b"\n"))
     last_line = data[data.rfind(b"\n", 0, len(data) - 1) + 1 :].decode()
     return (
@@ -114,5 +136,6 @@ def _is_regular(data: bytes, lines_above: int, width: int, separator: str, quote
         and separator != _SPACES
         and data.find(quote.encode(), start) < 0
         and data.count(separator.encode(), start) == lines * (width - 1)
+        and b"\n" + separator.encode() * (width - 1) not in data
         and not TOTALS.fullmatch(last_line.strip(separator).partition(separator)[0].strip())
     )

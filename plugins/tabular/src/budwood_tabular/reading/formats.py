@@ -23,7 +23,7 @@ _ARFF = re.compile(rb"(?:\s|%[^\n]*\n)*+@relation\b", re.IGNORECASE)
 
 def read_grid(source: str, options: FileOptions, expected: Layout | None = None) -> Grid:
     if source.startswith("example:"):
-        return grid_of_frame(_example(source.removeprefix("example:")).lazy(), expected)
+        return grid_of_frame(_example(source.removeprefix("example:")), expected)
     data = read_bytes(source)
     if data.startswith(b"PAR1"):
         return grid_of_frame(_parquet(data, source), expected)
@@ -51,11 +51,11 @@ def _example(name: str) -> pl.DataFrame:
     return pl.from_numpy(bundle.data, names, orient="row").with_columns(target=pl.Series(target))
 
 
-def _parquet(data: bytes, source: str) -> pl.LazyFrame:
+def _parquet(data: bytes, source: str) -> pl.DataFrame:
     try:
         frame = pl.scan_parquet(data)
         check_shape(frame.select(pl.len()).collect().item(), len(frame.collect_schema()), source)
-        return frame.collect().lazy()
+        return frame.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise BudwoodError(f"{source} is a damaged Parquet file: {error}") from error
 
@@ -85,7 +85,7 @@ def _text(cell: Any) -> str:
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _arff(data: bytes, source: str) -> pl.LazyFrame:
+def _arff(data: bytes, source: str) -> pl.DataFrame:
     import arff
 
     check_shape(data.count(b"\n"), len(re.findall(rb"(?im)^\s*@attribute", data)), source)
@@ -102,4 +102,4 @@ def _arff(data: bytes, source: str) -> pl.LazyFrame:
         else pl.Float64
         for name, kind in parsed["attributes"]
     }
-    return pl.DataFrame(parsed["data"], schema, orient="row").lazy()
+    return pl.DataFrame(parsed["data"], schema, orient="row")

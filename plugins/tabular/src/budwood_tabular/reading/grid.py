@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
@@ -35,14 +35,23 @@ class Row(NamedTuple):
         return [cell.strip() for cell in self.cells if cell.strip()]
 
 
-class Grid(NamedTuple):
-    """A table's cells. Column i of `cells` is named `str(i)`, as polars reads patterns in names."""
+Batches: TypeAlias = Callable[[Sequence[int]], Iterator[list[pl.Series]]]
+"""Given the positions of some columns, it yields them for one run of rows after another."""
 
-    names: list[str]
+
+class Grid(NamedTuple):
+    """A table's cells, which are never all unpacked at once."""
+
+    positions: dict[str, int]
+    """Where each column is, by name."""
     has_header: bool
-    cells: pl.LazyFrame
+    batches: Batches
     notes: list[str]
     separator: str = ""
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.positions)
 
 
 class Top(NamedTuple):
@@ -54,59 +63,66 @@ class Top(NamedTuple):
     header: list[str] | None
     notes: list[str]
 
-    def grid(self, cells: pl.LazyFrame, expected: Layout | None) -> Grid:
-        """The grid of these rows, without the blank ones, or unnamed columns that are blank."""
-        has_text = pl.all().str.strip_chars().str.len_bytes() > 0
+    def grid(self, batches: Batches, expected: Layout | None) -> Grid:
+        """The grid of these rows, without the columns that have neither a name nor any cell."""
         header = self.header or [""] * self.width
-        edges = {str(i) for i in (0, self.width - 1) if not header[i].strip()} | {
-            str(i) for i, name in enumerate(self.header or ()) if not name.strip()
-        }
-        is_used = cells.select(list(edges)).select(has_text.any()).collect() if edges else None
-        kept = [
-            i
-            for i in range(self.width)
-            if is_used is None or str(i) not in edges or is_used[str(i)].item()
-        ]
-        cells = cells.select(pl.col(str(old)).alias(str(new)) for new, old in enumerate(kept))
-        cells = cells.filter(pl.any_horizontal(has_text))
+        suspects = range(self.width) if self.header else sorted({0, self.width - 1})
+        unnamed = [position for position in suspects if not header[position].strip()]
+        blank = set(unnamed)
+        for columns in batches(unnamed) if unnamed else ():
+            blank -= {
+                p for p, c in zip(unnamed, columns, strict=True) if c.str.contains(r"\S").any()
+            }
+        kept = [position for position in range(self.width) if position not in blank]
         if self.header is None and expected is not None:
-            return Grid(_names_by_position(expected, len(kept)), False, cells, self.notes)
-        names = _distinct_names([header[i] for i in kept], expected, self.notes)
-        return Grid(names, self.header is not None, cells, self.notes)
+            names = _names_by_position(expected, len(kept))
+        else:
+            names = _distinct_names([header[position] for position in kept], expected, self.notes)
+        return Grid(
+            dict(zip(names, kept, strict=True)), self.header is not None, batches, self.notes
+        )
 
 
 def looks_numeric(cell: str) -> bool:
     return _NUMERIC.fullmatch(cell.strip()) is not None
 
 
-def grid_of_frame(frame: pl.LazyFrame, expected: Layout | None) -> Grid:
+def grid_of_frame(frame: pl.DataFrame, expected: Layout | None) -> Grid:
     """The grid of a format that names and types its own columns."""
-    old, notes = frame.collect_schema().names(), list[str]()
-    cells = frame.rename({name: str(index) for index, name in enumerate(old)})
-    return Grid(_distinct_names(old, expected, notes), True, cells, notes)
+    notes: list[str] = []
+    names = _distinct_names(frame.columns, expected, notes)
+    pieces = frame.iter_slices(1 + _CELLS_IN_A_BATCH // max(frame.width, 1))
+    batches = _stored([piece.get_columns() for piece in pieces] or [frame.get_columns()])
+    return Grid({name: position for position, name in enumerate(names)}, True, batches, notes)
 
 
 def grid_of_rows(
     rows: Iterator[Row], source: str, options: FileOptions, expected: Layout | None
 ) -> Grid:
-    filled = (row for row in rows if any(map(str.strip, row.cells)))
+    filled = _without_blanks(rows)
     first = list(islice(filled, _ROWS_TO_JUDGE_BY + (options.skip_rows or 0)))
     top = find_top(first, source, options, expected)
     body = _checked((row for row in chain(first, filled) if row.line > top.line), top, source)
-    schema = dict.fromkeys(map(str, range(top.width)), pl.String)
-    batches = [pl.DataFrame(schema=schema)]
+    stored = [[pl.Series(dtype=pl.String)] * top.width]
     while batch := list(islice(body, 1 + _CELLS_IN_A_BATCH // top.width)):
-        batches.append(
-            pl.DataFrame(list(zip(*batch, strict=False))[: top.width], schema, orient="col")
-        )
-    return top.grid(pl.concat(batches).lazy(), expected)
+        columns = islice(zip(*batch, strict=False), top.width)
+        stored.append([pl.Series(column, dtype=pl.String) for column in columns])
+    return top.grid(_stored(stored[1:] or stored), expected)
+
+
+def _without_blanks(rows: Iterable[Row]) -> Iterator[Row]:
+    return (row for row in rows if any(map(str.strip, row.cells)))
+
+
+def _stored(batches: list[list[pl.Series]]) -> Batches:
+    return lambda positions: ([batch[position] for position in positions] for batch in batches)
 
 
 def find_top(
     rows: Iterable[Row], source: str, options: FileOptions, expected: Layout | None
 ) -> Top:
     skipped = options.skip_rows or 0
-    rest = list(islice((row for row in rows if row.filled), skipped, skipped + _ROWS_TO_JUDGE_BY))
+    rest = list(islice(_without_blanks(rows), skipped, skipped + _ROWS_TO_JUDGE_BY))
     if not rest:
         raise BudwoodError(f"{source} is empty.")
     # Of lengths that are equally common, the later is the data's.
@@ -166,7 +182,10 @@ def _lines_above(rows: Sequence[Row], width: int) -> int:
 
 def _numeric_columns(rows: Sequence[Row]) -> list[bool]:
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-    columns = zip(*(row.cells for row in rows[:50] if len(row.cells) == width), strict=True)
+    columns = zip(
+        *(row.cells for row in rows[: max(5, min(50, 2000 // width))] if len(row.cells) == width),
+        strict=True,
+    )
     known = ([cell for cell in column if cell.strip().lower() not in MISSING] for column in columns)
     return [sum(map(looks_numeric, cells)) > len(cells) / 2 for cells in known]
 

@@ -1,5 +1,6 @@
 import math
 import os
+import shutil
 import subprocess
 import sys
 from math import exp
@@ -7,6 +8,8 @@ from math import exp
 import numpy as np
 import pytest
 
+import budwood_engine
+import budwood_trees
 from budwood import BudwoodError, Function
 from budwood_engine import FUNCTIONS
 from budwood_engine.kernels import apply, kernel
@@ -59,3 +62,29 @@ def test_the_cache_notices_a_changed_helper_and_otherwise_compiles_nothing(tmp_p
     runs = [python(code.format(step), NUMBA_CACHE_DIR=str(tmp_path)) for step in (1.0, 1.0, 2.0)]
     assert [float(run.stdout) for run in runs] == [2, 2, 3]
     assert ["Compiling" in run.stderr for run in runs] == [True, False, True]
+
+
+def test_two_first_runs_at_once_from_a_read_only_install(tmp_path):
+    """A file stands where numba would make its folder, which stops even root from writing there."""
+    for package in (budwood_engine, budwood_trees):
+        copy = tmp_path / "site" / package.__name__
+        shutil.copytree(package.__path__[0], copy, ignore=shutil.ignore_patterns("__pycache__"))
+        (copy / "__pycache__").touch()
+    before = sorted(tmp_path.glob("site/**/*"))
+    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"}
+    environment |= {"PYTHONPATH": str(tmp_path / "site"), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+
+    def start(problem):
+        command = [sys.executable, "-m", "budwood", "run", "--problem", problem, "--seed", "0"]
+        return subprocess.Popen(
+            command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+
+    problems = "parity:bits=3", "formula:expression=x*x"
+    first = [process.communicate() for process in [start(problem) for problem in problems]]
+    again = [start(problem).communicate() for problem in problems]
+    assert all("Compiling" in err and "stopped by" in out for out, err in first), first
+    assert [(out.splitlines()[0], err) for out, err in again] == [
+        (out.splitlines()[0], "") for out, _ in first
+    ]
+    assert sorted(tmp_path.glob("site/**/*")) == before

@@ -49,7 +49,7 @@ def test_regression_is_least_squares(weights):
     )
     assert evaluator.test(population, Step(0))[0] == pytest.approx(error, rel=1e-5)
     assert population.losses[0] == pytest.approx(
-        error * np.exp(2 * (3 + 0.5 + 0.4) / rows), rel=1e-5
+        error * np.exp(2 * (3 + 1) / rows), rel=0.02 / rows
     )
 
 
@@ -57,7 +57,7 @@ def test_regression_is_least_squares(weights):
 @pytest.mark.parametrize("weights", [None, WEIGHTS])
 def test_classification_is_ridge_logistic_regression(classes, weights):
     y = np.argmax((np.array([A * B, 2 * C - 1, -C]) + RNG.gumbel(size=(3, 500)))[:classes], axis=0)
-    free = {"variable_price": 0, "node_price": 0, "surcharge": 0, "ridge": 2.0}
+    free = {"variable_price": 0, "node_price": 0, "constant_price": 0, "ridge": 2.0}
     texts = "\n".join(["a * b + c"] * (3 if classes == 3 else 1))
     evaluator, population, formulas = fitted(texts, y.astype(float), classes, weights, **free)
     terms = np.column_stack([A * B, C])

@@ -42,6 +42,8 @@ class Weights(NamedTuple):
     """For each term: whether it is to go. Until then it shows the fitness where to start from."""
     sizes: Ints
     """For each term: its nodes as it prints, without its weight."""
+    constants: Ints
+    """For each term: how many of those nodes are constants."""
     is_variable: NDArray[np.bool_]
 
 
@@ -81,11 +83,15 @@ class FittedWeights(Fitness):
     and is shown as a log loss or a mean squared error.
     """
 
-    variable_price: float = parameter(
-        0.4, help="The price in nats of a term that is one variable.", at_least=0
+    variable_price: float | None = parameter(
+        None,
+        help="The price in nats of a term that is one variable: 0.4 for two classes, else 1.",
+        at_least=0,
     )
     node_price: float = parameter(1.0, help="The price of each node of any other term.", at_least=0)
-    surcharge: float = parameter(0.5, help="The further price of each such term.", at_least=0)
+    constant_price: float = parameter(
+        2.0, help="The further price of a constant, which the search tunes to fit.", at_least=0
+    )
     ridge: float | None = parameter(
         None, help="The ridge on standardised terms; by default a linear model's.", above=0
     )

@@ -11,7 +11,7 @@ import numpy as np
 
 from budwood import Archive, Floats, Ints, Programs, Scores, Step
 from budwood_engine import intervals
-from budwood_engine.additive import AdditiveSpace, FittedWeights
+from budwood_engine.additive import AdditiveSpace, FittedWeights, Weights
 from budwood_engine.datasets import Dataset, spread
 from budwood_engine.formula import Formula
 from budwood_engine.likelihood import Sample, standardise
@@ -22,7 +22,7 @@ from budwood_engine.ridge import choose_ridge
 from budwood_engine.scorers import FormulaScorer
 
 _REGRESSION_RIDGE = 0.1
-_MULTICLASS_RIDGE = 0.1
+_MULTICLASS_RIDGE = 0.05
 _RIDGE_FOR_CHOSEN_TERMS = 2.5
 """Times a linear model's: terms that were picked for fitting well need more shrinking."""
 
@@ -32,6 +32,8 @@ _VALUES_IN_A_BATCH = 1 << 23
 _ROWS_TO_REFIT = 1 << 17
 _REFITTING_ROUNDS = 20
 _VECTOR = 64
+_NATS_THAT_MATTER = 0.01
+"""Losses are rounded to this, so that copies of one sum tie, and a selection can tell they are."""
 
 
 class _Setting(NamedTuple):
@@ -100,7 +102,7 @@ class SumScorer(FormulaScorer):
         limits = np.concatenate((np.full(len(archive.members), limit), smaller))
         # Every term has paid its price already, so only the limits may drop any now.
         unpriced = attrs.evolve(
-            self._fitness, rows=_ROWS_TO_REFIT, variable_price=0, node_price=0, surcharge=0
+            self._fitness, rows=_ROWS_TO_REFIT, variable_price=0, node_price=0, constant_price=0
         )
         refitter = SumScorer(unpriced, self._space, self._cases, self._threads)
         programs, _ = refitter._fit(programs, limits, _REFITTING_ROUNDS)
@@ -121,9 +123,9 @@ class SumScorer(FormulaScorer):
                 graph.roots
             ]
             weights.is_leaving[:] |= np.isnan(bounds[:, 0])
-            prices = weights.sizes * float(self._fitness.node_price) + self._fitness.surcharge
-            prices[weights.is_variable] = self._fitness.variable_price
-            terms = Terms(columns, means, deviations, tape.result_of.astype(np.intp), prices)
+            terms = Terms(
+                columns, means, deviations, tape.result_of.astype(np.intp), self._prices(weights)
+            )
             fitted = fit_weights(
                 weights, terms, sample, self._setting.ridge, limits[slice(*ends)], rounds
             )
@@ -137,16 +139,28 @@ class SumScorer(FormulaScorer):
             with ThreadPoolExecutor(self._threads) as pool:
                 results = list(pool.map(fit_batch, batches))
         fitted, losses, penalties = zip(*results, strict=True)
-        per_row = (np.concatenate(parts) / sample.total_weight for parts in (losses, penalties))
-        return reduce(Programs.join, fitted), self._penalised(*per_row)
+        totals = np.concatenate(losses), np.concatenate(penalties)
+        penalised = self._penalised(*totals, sample.total_weight)
+        return reduce(Programs.join, fitted), penalised
 
-    def _penalised(self, losses: Floats, penalties: Floats) -> Floats:
+    def _prices(self, weights: Weights) -> Floats:
+        fitness = self._fitness
+        # Under the strong ridge that two classes get, a further weight is nearly free.
+        usual = 0.4 if self._cases.classes == 2 else 1.0
+        variable = usual if fitness.variable_price is None else fitness.variable_price
+        other = weights.sizes * fitness.node_price + weights.constants * fitness.constant_price
+        return np.where(weights.is_variable, np.float64(variable), other)
+
+    def _penalised(self, losses: Floats, penalties: Floats, rows: float) -> Floats:
+        def per_row(nats: Floats) -> Floats:
+            return np.round(nats / _NATS_THAT_MATTER) * (_NATS_THAT_MATTER / rows)
+
         if self._cases.classes:
-            return losses + penalties
-        # The log-likelihood of a row is half the log of the variance; this undoes that log.
+            return per_row(losses + penalties)
+        # A row's log-likelihood is half the log of the variance. The exponential undoes that log.
         with np.errstate(over="ignore"):
-            relative = (losses + LEAST_VARIANCE) * np.exp(2 * penalties)
-            return relative.astype(np.float32).astype(np.float64) * self._setting.scale**2
+            nats = rows / 2 * np.log(losses / rows + LEAST_VARIANCE) + penalties
+            return np.exp(2 * per_row(nats)) * self._setting.scale**2
 
     def _effort(self, programs: Programs) -> int:
         rows = min(len(self._cases), self._fitness.rows)

@@ -11,7 +11,7 @@ FORMULA = Preset(
         "representation": "sums",
         "primitives": "add,sub,mul,div,min,max,gt,abs,square,sqrt,log,exp,tanh",
         "fitness": "fitted-weights",
-        "selection": "standard:size=4",
+        "selection": "clustering:size=4",
         "scaling": "magnitude",
         "population": 250,
         "generations": 240,

@@ -22,6 +22,7 @@ class Printing(NamedTuple):
     variable: int
     """The symbol of a variable."""
     variable_sizes: Ints
+    constant: int
 
 
 @inlined
@@ -57,6 +58,7 @@ def take_apart(nodes: Nodes, sums: int, printing: Printing) -> tuple[Nodes, Ints
     starts, intercepts = np.empty(sums + 1, np.intp), np.empty(sums)
     is_changed, is_leaving = np.empty(sums, np.bool_), np.empty(most, np.bool_)
     weights, sizes = np.empty(most), np.zeros(most, np.intp)
+    constants = np.zeros(most, np.intp)
     which = terms = used = 0
     for position in range(len(nodes)):
         node = nodes[position]
@@ -65,6 +67,7 @@ def take_apart(nodes: Nodes, sums: int, printing: Printing) -> tuple[Nodes, Ints
             used += 1
             offsets[terms] = used
             sizes[terms - 1] += _printed_size(nodes, position, printing)
+            constants[terms - 1] += node.symbol == printing.constant
         elif node.symbol <= TERM:
             weights[terms], is_leaving[terms] = node.value, node.symbol == LEAVING_TERM
             terms += 1
@@ -83,6 +86,7 @@ def take_apart(nodes: Nodes, sums: int, printing: Printing) -> tuple[Nodes, Ints
         weights[:terms],
         is_leaving[:terms],
         sizes[:terms],
+        constants[:terms],
         is_variable,
     )
     return trees[:used], offsets[: terms + 1], found

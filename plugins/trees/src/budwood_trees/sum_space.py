@@ -38,7 +38,7 @@ class SumSpace(AdditiveSpace):
         sizes = np.array([variable.size for variable in self.variables]) + 2 * (
             training.shifts != 0
         )
-        self._printing = sum_layout.Printing(symbols[0], sizes)
+        self._printing = sum_layout.Printing(symbols[0], sizes, self._wraps.constant)
         rows = np.random.default_rng(0).permutation(len(training))[:_ROWS_FOR_CONSTANTS]
         self._on_some_rows = Machine(self.primitives, list(training.take(rows).columns))
 

@@ -37,6 +37,9 @@ def test_plugins_lists_parameters_and_papers(budwood):
         (["run", "--problem", "formula:expression=add(x"], "position 6"),
         (["run", "--problem", "parity", "--primitives", "and,variables,constant"], "truth values"),
         (["plugins", "selektion"], "Did you mean 'selection'"),
+        (["run", *QUICK, "--population", "1e8"], "at most 10,000,000"),
+        (["run", *QUICK, "--population", "3e6"], "limit of 1,000,000,000 nodes"),
+        (["run", *QUICK, "--representation", "trees:max_size=1e5"], "at most 65,535"),
         (["walk"], "No such command"),
     ],
 )

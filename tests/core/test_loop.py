@@ -218,3 +218,12 @@ def test_a_stratified_sample_takes_its_share_of_each_stratum_but_never_all():
         )
         assert np.all(np.abs(taken - share * np.array([70, 29, 1])) <= 1)
         assert np.all(taken < [70, 29, 1])
+
+
+def test_an_objective_as_a_loss_or_as_a_negated_score_gives_the_same_program():
+    zeros = scoring(lambda negated_ones, _: 24 + negated_ones)
+    as_score, as_loss = (
+        evolve(one_max(generations=6)),
+        evolve(one_max(generations=6, fitness=zeros)),
+    )
+    assert (as_loss.program, as_loss.loss) == (as_score.program, 24 + as_score.loss)

@@ -5,13 +5,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from budwood import Ints
+from budwood import BudwoodError, Ints
 
 NODE = np.dtype([("symbol", "i2"), ("span", "u2"), ("value", "f4")], align=True)
 """`symbol` indexes the space's primitives, and `span` counts the nodes of the subtree. The `value`
 of a terminal is its constant, or the index of its input."""
 
 MOST_NODES = int(np.iinfo(np.uint16).max)
+MOST_NODES_IN_A_POPULATION = 1_000_000_000
+
+
+def check_room(population: int, max_size: int) -> None:
+    if population * max_size > MOST_NODES_IN_A_POPULATION:
+        raise BudwoodError(
+            f"A population of {population:,} × max_size {max_size:,} is over the limit of "
+            f"{MOST_NODES_IN_A_POPULATION:,} nodes."
+        )
 
 
 class Grammar(NamedTuple):

@@ -22,6 +22,7 @@ from budwood import (
     parameter,
 )
 from budwood_engine import Dataset
+from budwood_trees.nodes import check_room
 
 MIX, EDIT, EXTEND, ADD, REPLACE, DROP, LINEAR = range(7)
 
@@ -74,6 +75,7 @@ class Edits(Variation):
         if not isinstance(recipe.representation, Sums):
             name = recipe.representation.name
             raise BudwoodError(f"The variation 'edits' works on sums, not on {name!r}.")
+        check_room(recipe.population_size, recipe.representation.max_size)
 
     def plan(self, children: int, step: Step) -> Plan:
         operators = step.rng.choice(

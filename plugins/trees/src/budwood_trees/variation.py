@@ -18,6 +18,7 @@ from budwood import (
     Variation,
     parameter,
 )
+from budwood_trees.nodes import check_room
 from budwood_trees.representation import Trees
 
 CROSSOVER, REGROW, SWAP, SHRINK, HOIST, CONSTANT, REPRODUCTION = range(7)
@@ -72,6 +73,7 @@ class Subtree(Variation):
         if not isinstance(recipe.representation, Trees):
             name = recipe.representation.name
             raise BudwoodError(f"The variation 'subtree' works on trees, not on {name!r}.")
+        check_room(recipe.population_size, recipe.representation.max_size)
         if self.jitter and any(getattr(p, "vector", False) for p in recipe.primitives):
             raise BudwoodError("Vector constants can only be drawn afresh: set jitter to 0.")
 

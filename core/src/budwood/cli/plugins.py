@@ -67,14 +67,18 @@ def _entry(offer: dict[str, Any]) -> str:
     source = "; ".join(filter(None, (offer["package"], offer["paper"])))
     lines = [f"  {offer['name']:<22} {offer['summary']} [{source}]"]
     for parameter in offer["parameters"]:
-        default = "..." if parameter["required"] else _as_written(parameter["default"])
-        lines.append(f"      {parameter['name'] + '=' + default:<26} {parameter['help']}")
+        lines.append(f"      {as_written(parameter):<26} {parameter['help']}")
     return "\n".join(lines)
 
 
-def _as_written(value: Any) -> str:
+def as_written(parameter: dict[str, Any]) -> str:
+    """A parameter with its default, as the command line would take it."""
+    return f"{parameter['name']}={'...' if parameter['required'] else _text(parameter['default'])}"
+
+
+def _text(value: Any) -> str:
     if isinstance(value, dict):
         return str(value["name"])
     if isinstance(value, list):
-        return ",".join(map(_as_written, value))
+        return ",".join(map(_text, value))
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)

@@ -132,7 +132,7 @@ def test_creation_and_variation_keep_the_limits(max_size, max_length):
 def test_first_programs_that_always_read_registers_have_no_dead_code():
     space = Run(Recipe(SMALL, NUMERIC, representation={"register_share": 1})).space
     programs = space.create(300, Step(0))
-    assert set(programs.lengths) == set(range(2, 13))
+    assert set(programs.lengths) == set(range(10, 31))
     assert all(len(effective_lines(space, program)) == len(program) for program in programs)
 
 

@@ -22,13 +22,13 @@ class Linear(Representation):
         100, help="No program has more instructions, dead or not.", at_least=1, at_most=10_000
     )
     registers: int = parameter(
-        6, help="Registers that can be written. Inputs cannot be.", at_least=1, at_most=256
+        16, help="Registers that can be written. Inputs cannot be.", at_least=1, at_most=256
     )
     initial_lengths: tuple[int, ...] = parameter(
-        (2, 12), help="The length of the first programs, or the least and greatest."
+        (10, 30), help="The length of the first programs, or the least and greatest."
     )
     register_share: float = parameter(
-        0.5, help="The chance that a new operand is a register.", at_least=0, at_most=1
+        0.7, help="The chance that a new operand is a register.", at_least=0, at_most=1
     )
     constant_share: float = parameter(
         0.25, help="The chance that any other is a constant, not an input.", at_least=0, at_most=1

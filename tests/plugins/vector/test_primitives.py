@@ -1,5 +1,7 @@
 """The compiled vector primitives against plain NumPy, which holds a value as features × rows."""
 
+import threading
+import time
 from functools import reduce
 from itertools import product
 
@@ -169,3 +171,20 @@ def test_vectors_are_refused_where_they_cannot_work():
     wide = dataset(10_001, 2)
     with pytest.raises(BudwoodError, match="10,000 components"):
         Outputs().bind(space_of(wide, "gagne"), wide, 1)
+
+
+def test_after_an_interrupt_the_other_threads_take_no_further_block():
+    cases = dataset(20, 40_000)
+    space = space_of(cases, "gagne")
+    scorer, blocks = Outputs().bind(space, cases, 2), []
+
+    def run(*block):
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+        blocks.append(block)
+        time.sleep(0.05)
+
+    scorer.machine._runner = lambda tape: run
+    with pytest.raises(KeyboardInterrupt):
+        scorer.score(space.create(100, Step(0)), Step(0))
+    assert len(blocks) < 25  # of 53

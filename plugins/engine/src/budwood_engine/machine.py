@@ -1,5 +1,6 @@
 """Runs tapes over tiles of rows, on threads."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -107,7 +108,11 @@ class Machine:
         # A pool for each call: one that is kept would be left without threads by a fork.
         with ThreadPoolExecutor(helpers) as pool:
             started = [pool.submit(work, shared) for _ in range(helpers)]
-            work(shared)
+            try:
+                work(shared)
+            finally:
+                # After Ctrl-C, leave the helpers no block to go on to.
+                deque(shared, maxlen=0)
             for helper in started:
                 helper.result()
 

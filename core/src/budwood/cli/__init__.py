@@ -4,7 +4,7 @@ from budwood.cli.app import add_command, main
 from budwood.cli.options import JsonFlag, flags_from, recipe_options
 from budwood.cli.output import note, print_json, to_json
 from budwood.cli.page import Page
-from budwood.cli.search import CheckpointFlag, ResumeFlag, exit_if_interrupted, search
+from budwood.cli.searching import CheckpointFlag, ResumeFlag, exit_if_interrupted, search
 from budwood.cli.tables import Table, as_text
 
 __all__ = [

@@ -8,7 +8,7 @@ import typer
 from budwood.checkpoint import Checkpoint
 from budwood.cli.options import JsonFlag, recipe_options
 from budwood.cli.output import print_json
-from budwood.cli.search import CheckpointFlag, ResumeFlag, exit_if_interrupted, search
+from budwood.cli.searching import CheckpointFlag, ResumeFlag, exit_if_interrupted, search
 from budwood.files import check_outputs
 from budwood.recipe import Recipe, read_settings
 

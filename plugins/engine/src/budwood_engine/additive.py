@@ -105,6 +105,6 @@ class FittedWeights(Fitness):
         if not (isinstance(space, AdditiveSpace) and isinstance(cases, Dataset)):
             raise BudwoodError(
                 "The fitness 'fitted-weights' needs the representation 'sums'. With another, use "
-                "the fitness 'outputs', or start from the preset 'classic'."
+                "the fitness 'outputs', or start from a preset made for it, such as 'classic'."
             )
         return SumScorer(self, space, cases, threads)

@@ -23,8 +23,8 @@ from budwood_engine.scorers import FormulaScorer
 
 _REGRESSION_RIDGE = 0.1
 _MULTICLASS_RIDGE = 0.05
-_RIDGE_FOR_CHOSEN_TERMS = 2.5
-"""Times a linear model's: terms that were picked for fitting well need more shrinking."""
+_RIDGE_WHILE_CHOOSING = 2.5
+"""Times a linear model's: a stronger ridge leaves less to gain by picking terms that fit noise."""
 
 _VALUES_IN_A_BATCH = 1 << 23
 """Nodes × rows. The columns of a batch's terms should stay in cache while its sums are fitted."""
@@ -42,6 +42,7 @@ class _Setting(NamedTuple):
     shift: float
     scale: float
     ridge: float
+    final_ridge: float
     ranges: Floats
 
 
@@ -111,6 +112,7 @@ class SumScorer(FormulaScorer):
 
     def _fit(self, programs: Programs, limits: Ints, rounds: int = 1) -> tuple[Programs, Floats]:
         machine, sample = self._searched
+        ridge = self._setting.ridge if rounds == 1 else self._setting.final_ridge
 
         def fit_batch(ends: tuple[int, int]) -> tuple[Programs, Floats, Floats]:
             batch = programs.between(*ends)
@@ -126,9 +128,7 @@ class SumScorer(FormulaScorer):
             terms = Terms(
                 columns, means, deviations, tape.result_of.astype(np.intp), self._prices(weights)
             )
-            fitted = fit_weights(
-                weights, terms, sample, self._setting.ridge, limits[slice(*ends)], rounds
-            )
+            fitted = fit_weights(weights, terms, sample, ridge, limits[slice(*ends)], rounds)
             return self._space.reweighted(batch, weights), *fitted
 
         marks = np.arange(0, len(programs.nodes), max(1, _VALUES_IN_A_BATCH // len(sample.weights)))
@@ -199,21 +199,22 @@ class SumScorer(FormulaScorer):
 
 def _learn_setting(training: Dataset, fitness: FittedWeights) -> _Setting:
     ranges = intervals.widened_ranges(training.columns)
-    if not training.classes:
-        mean, deviation = spread(training.target, training.weights)
-        return _Setting(mean, deviation or 1.0, fitness.ridge or _REGRESSION_RIDGE, ranges)
-    return _Setting(
-        0.0, 1.0, fitness.ridge or _linear_ridge(_sampled(training, fitness.rows)), ranges
-    )
+    mean, deviation = (0.0, 1.0) if training.classes else spread(training.target, training.weights)
+    if fitness.ridge is None and training.classes == 2:
+        final = _linear_ridge(_sampled(training, fitness.rows))
+        ridge = final * _RIDGE_WHILE_CHOOSING
+    else:
+        final = ridge = fitness.ridge or (
+            _MULTICLASS_RIDGE if training.classes else _REGRESSION_RIDGE
+        )
+    return _Setting(mean, deviation or 1.0, ridge, final, ranges)
 
 
 def _linear_ridge(cases: Dataset) -> float:
-    if cases.classes > 2:
-        return _MULTICLASS_RIDGE
     weights = np.ones(len(cases)) if cases.weights is None else cases.weights
     spreads = np.array([spread(column, weights) for column in cases.columns])
     columns = (cases.columns - spreads[:, :1]) / np.where(spreads[:, 1:] > 0, spreads[:, 1:], 1)
-    return choose_ridge(columns, cases.target, weights) * _RIDGE_FOR_CHOSEN_TERMS
+    return choose_ridge(columns, cases.target, weights)
 
 
 def _sampled(cases: Dataset, rows: int) -> Dataset:

@@ -23,8 +23,8 @@ _FLOAT32_NOISE = 1e-5
 
 _DIGITS = (4, 6, 7, 9, 12)
 _ROUNDING_ROWS = 2000
-_HARMLESS_CHANGE = 0.01
-"""Rounding may move log odds by this much, and a prediction by this share of its typical error."""
+_HARMLESS_CHANGE = 0.005
+"""Rounding may move the typical log odds by this much, or prediction by this share of its error."""
 
 _VALUES_AT_ONCE = 1 << 22
 _SHIFT_WORTH_KEEPING = 100
@@ -149,7 +149,7 @@ class _Judge:
         for digits in _DIGITS:
             trials = [tuple(_round(formula, digits) for formula in candidates[i]) for i in waiting]
             scores = self._scores(trials, rows)
-            changes = np.abs(scores - exact[waiting]).max(axis=(1, 2))
+            changes = np.abs(scores - exact[waiting]).mean(axis=(1, 2))
             if self.measure == LOSSES["error-rate"].measure:
                 # Such outputs have no scale, so that the least change may cross zero.
                 changes[((scores > 0) != (exact[waiting] > 0)).any(axis=(1, 2))] = np.inf

@@ -79,6 +79,7 @@ def _draw_constants(s: int, u: int, material: Material, random: Stream) -> None:
     out[2], out[3], out[4] = of_s[row], of_u[row], of_s[row] / of_u[row]
     out[5], out[6] = near_one / deviation_s, near_one * deviation_s / deviation_u
     out[7], out[8] = margin * deviation_s - least_s, margin * deviation_u - least_u
+    out[9], out[10] = of_s[row] + deviation_s / 50, of_u[row] + deviation_u / 50
 
 
 @inlined

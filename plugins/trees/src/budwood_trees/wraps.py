@@ -8,6 +8,7 @@ from the values of the two on the data, so that a wrap means the same in any uni
     k       about ±1 / deviation of s
     r       about ±deviation of s / deviation of u
     m, n    somewhat more than it takes to make s, or u, positive
+    a, b    a little above q and p: a test at a value that rows have would hang on its last bit
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,7 +21,7 @@ from budwood import Floats, Function, Ints, Primitive, Programs, RandomConstant
 from budwood_engine import Formula, Leaf, Operator, Variable, parse_formula
 from budwood_trees.nodes import NODE
 
-LETTERS = "suqptkrmn"
+LETTERS = "suqptkrmnab"
 """In a template, the symbol of letter number i is -1 - i."""
 
 WEIGHTS = {
@@ -34,14 +35,14 @@ WEIGHTS = {
     "s - q": 0.3,
     "s * (u - p)": 1.5,
     "s / (u + n)": 1.0,
-    "s * (u > p)": 0.3,
+    "s * (u > b)": 0.3,
     "min(s, q)": 1.5,
     "max(s, q)": 1.5,
     "min(s, u)": 0.3,
     "max(s, u)": 0.3,
     "min(s, t * u)": 0.5,
     "max(s, t * u)": 0.5,
-    "s > q": 1.0,
+    "s > a": 1.0,
     "abs(s - q)": 0.8,
     "square(s)": 0.7,
     "square(s - q)": 0.7,

@@ -50,6 +50,7 @@ def read_examples(table: Table) -> Examples:
         if name in columns and name not in keep | text:
             unnamed = name == f"x{position + 1}" and position == 0
             if reason := roles.reason_to_leave_out(name, columns[name], unnamed):
+                notes[:] = [note for note in notes if not note.startswith(f"{name!r} is read")]
                 notes.append(f"Left out {name!r}: it {reason}. --keep overrides this.")
                 del columns[name]
     if not columns:

@@ -1,6 +1,6 @@
 """budwood: a minimal evolution loop, onto which every technique is grafted as a plugin.
 
-These names and those of `budwood.cli` are public. The modules behind them are not.
+These names and those of `budwood.cli` and `budwood.testing` are public; the modules behind are not.
 """
 
 from budwood.archive import Archive, pareto_front
@@ -46,6 +46,7 @@ from budwood.recipe import Recipe, read_settings
 from budwood.registry import Registry, installed
 from budwood.result import Interrupted, Result, versions
 from budwood.run import Run, usable_cores
+from budwood.scripts import Program, Simulator
 from budwood.specs import build, build_primitives, parse_spec, to_data
 from budwood.state import Mating, State
 from budwood.step import Step
@@ -75,6 +76,7 @@ __all__ = [
     "Primitive",
     "PrimitiveSet",
     "Problem",
+    "Program",
     "Programs",
     "RandomConstant",
     "Ranking",
@@ -88,6 +90,7 @@ __all__ = [
     "Scorer",
     "Scores",
     "Selection",
+    "Simulator",
     "Sizing",
     "Space",
     "State",

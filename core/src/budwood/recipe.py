@@ -26,6 +26,7 @@ from budwood.contracts import (
 from budwood.errors import BudwoodError, listing, unknown
 from budwood.primitives import Primitive
 from budwood.registry import Registry, installed
+from budwood.scripts import NoData, Simulator, adapted
 from budwood.specs import build, convert, parse_spec, to_data
 
 _NEUTRAL = {"ranking": "loss", "survival": "generational", "best_of_run": "lowest-loss"}
@@ -36,7 +37,8 @@ class Recipe:
     """Settings in layers: defaults, then a preset, then each mapping given, then the keywords.
 
     A component is written `"name:key=value"`, as a mapping, or as an object. If its name is that
-    of the component in the layer below, or is left out, the parameters below are kept.
+    of the component in the layer below, or is left out, the parameters below are kept. A
+    selection, a fitness or a primitive may also be a plain function.
     """
 
     problem: Problem = parameter(help="What to solve.")
@@ -128,6 +130,10 @@ def _resolve(layers: list[dict[str, Any]], registry: Registry) -> dict[str, Any]
     preset = given.get("preset") or _default_preset(given, registry)
     merged = _merge([_NEUTRAL, *_preset_layers(preset, registry), *layers], registry)
     merged["preset"] = preset
+    if not isinstance(fitness := merged.get("fitness", {}), dict):  # a script's own
+        inputs = fitness.inputs if isinstance(fitness, Simulator) else ()
+        if isinstance(merged.get("problem", NoData()), NoData):
+            merged["problem"] = NoData(inputs)
     if merged.get("seed") is None:
         merged["seed"] = secrets.randbits(32)
     for key, field in parameters_of(Recipe).items():
@@ -176,7 +182,7 @@ def _merge(layers: list[Any], registry: Registry) -> dict[str, Any]:
 def _overlay(key: str, below: Any, above: Any, registry: Registry) -> Any:
     """A component's setting in one layer, over its setting in those below."""
     if not isinstance(above, str | Mapping):
-        return above
+        return adapted(key, above)
     table = parse_spec(above)
     if below is None:
         return table

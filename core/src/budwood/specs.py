@@ -14,6 +14,7 @@ from budwood.component import Component, parameters_of
 from budwood.errors import BudwoodError, unknown
 from budwood.primitives import Function, Primitive, PrimitiveSet
 from budwood.registry import KINDS, Registry, installed
+from budwood.scripts import adapted, name_of
 
 _STARTS_WITH_KEY = re.compile(r"\s*[\w-]+\s*=(?!=)")
 _MAX_NESTING = 20
@@ -40,7 +41,7 @@ def parse_spec(spec: str | Mapping[str, Any]) -> dict[str, Any]:
 def build(kind: str, spec: Any, registry: Registry | None = None) -> Any:
     """The component of this kind that `spec` describes. One that is already made passes through."""
     registry = registry or installed()
-    contract = KINDS[kind].contract
+    contract, spec = KINDS[kind].contract, adapted(kind, spec)
     if isinstance(spec, type) and issubclass(spec, contract):
         return _instantiate(spec, {}, registry)
     if isinstance(spec, contract):
@@ -79,7 +80,10 @@ def to_data(value: Any) -> Any:
         return {"name": value.name} | {key: to_data(getattr(value, key)) for key in fields}
     if isinstance(value, tuple):
         return [to_data(item) for item in value]
-    return value.name if isinstance(value, Primitive) else value
+    if isinstance(value, Primitive):
+        return value.name
+    # A script's function can be recorded by name, but only the script can supply it again.
+    return name_of(value) if callable(value) and not isinstance(value, type) else value
 
 
 def convert(value: Any, annotation: Any, label: str, registry: Registry) -> Any:

@@ -1,7 +1,10 @@
 """What tests of several packages share."""
 
 import os
+import subprocess
+import venv
 from pathlib import Path
+from sysconfig import get_path
 
 import attrs
 import numpy as np
@@ -98,3 +101,24 @@ def population_of(losses, sizes=None):
     return Population(
         programs, np.asarray(losses, float), sizes, np.empty((len(sizes), 0)), True, evaluator
     )
+
+
+def environment_on_top(folder):
+    """A virtual environment that sees all of this one, and can take plugins that this one must not.
+
+    Returns its folder of programs.
+    """
+    venv.create(folder, with_pip=True, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "below.pth").write_text(f"import site; site.addsitedir({get_path('purelib')!r})")
+    command = folder / "bin" / "budwood"
+    command.write_text(f'#!/bin/sh\nexec "{folder}/bin/python" -m budwood "$@"\n')
+    command.chmod(0o755)
+    return command.parent
+
+
+def run_in(folder, *command, status=0):
+    """Run a program, which must end with this status."""
+    done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True)
+    assert done.returncode == status, f"{command}\n{done.stdout}\n{done.stderr}"
+    return done

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from budwood import BudwoodError, Recipe, Registry, hookimpl
+from budwood import BudwoodError, Recipe, Registry, hookimpl, installed
+from budwood.cli import app
 from support import BetterOfTwo
 
 
@@ -36,21 +37,50 @@ def test_with_no_plugins_a_recipe_says_what_to_install():
         Recipe(problem="quartic", registry=Registry())
 
 
-def test_a_broken_plugin_is_reported_and_the_others_work(tmp_path):
-    (tmp_path / "broken.py").write_text("raise RuntimeError('no licence server')")
-    info = tmp_path / "budwood_broken-1.dist-info"
-    info.mkdir()
-    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: budwood-broken\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[budwood]\nbroken = broken\n")
-    done = subprocess.run(
-        [sys.executable, "-m", "budwood", "plugins"],
-        env=os.environ | {"PYTHONPATH": str(tmp_path)},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    assert "budwood-broken failed to load: RuntimeError: no licence server" in done.stderr
-    assert "standard" in done.stdout
+FAULTY_PLUGINS = {
+    "broken": "raise RuntimeError('no licence server')",
+    "typo": "import budwood\n@budwood.hookimpl\ndef budwood_selection(): return []",
+    "unmarked": "def budwood_selections(): return []",
+    "twin": "from budwood.defaults import budwood_survivals",
+}
+
+
+def test_each_faulty_plugin_is_named_and_the_others_work(tmp_path):
+    for name, code in FAULTY_PLUGINS.items():
+        (tmp_path / f"{name}.py").write_text(code)
+        info = tmp_path / f"budwood_{name}-1.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: budwood-{name}\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(f"[budwood]\n{name} = {name}\n")
+
+    def budwood(*arguments):
+        command = [sys.executable, "-m", "budwood", *arguments]
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+
+    listed = budwood("plugins")
+    for message in (
+        "budwood-broken failed to load: RuntimeError: no licence server",
+        "budwood-typo failed to load: BudwoodError: Unknown hook 'budwood_selection'. Did you mean",
+        "budwood-unmarked failed to load: BudwoodError: budwood_selections must be marked",
+        "'generational' is offered by both budwood and budwood-twin",
+    ):
+        assert message in listed.stderr
+    assert "standard" in listed.stdout
+    assert "standard" in budwood("selection", "pressure", "--population", "5").stdout
+
+
+@pytest.mark.parametrize(("command", "package"), [("fit", "tabular"), ("reproduce", "study")])
+def test_a_missing_command_names_its_package(command, package, budwood, monkeypatch):
+    monkeypatch.setattr(app, "installed", Registry)
+    refused = budwood(command, "--help")
+    assert refused.status == 2
+    assert f"comes from budwood-{package}, which is not installed" in refused.err
+
+
+def test_the_core_knows_the_package_of_every_first_party_command():
+    owners = {item.name: package for item, package in installed().offers("command")}
+    assert owners == {name: f"budwood-{p}" for name, p in app._PLUGIN_OF_COMMAND.items()}
 
 
 def test_discovery_imports_nothing_heavy():

@@ -62,6 +62,9 @@ class Registry:
         hooks = [kind.hook for kind in KINDS.values()]
         for hook in vars(manager.hook).keys() - hooks:
             raise unknown("hook", hook, hooks)
+        for hook in hooks:
+            if hasattr(plugin, hook) and not getattr(manager.hook, hook).get_hookimpls():
+                raise BudwoodError(f"{hook} must be marked with @budwood.hookimpl.")
         offered = [
             (kind, _checked(item, kind))
             for kind in KINDS

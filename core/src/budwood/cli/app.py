@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from budwood.cli.new_plugin import new_plugin
 from budwood.cli.output import note
 from budwood.cli.plugins import plugins
 from budwood.cli.run import run
@@ -17,6 +18,13 @@ from budwood.errors import BudwoodError
 from budwood.registry import installed
 
 _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
+_OWN_COMMANDS = Command("run", run), Command("plugins", plugins), Command("new-plugin", new_plugin)
+_PLUGIN_OF_COMMAND = {
+    **dict.fromkeys(("fit", "predict", "export"), "tabular"),
+    **dict.fromkeys(("study", "reproduce"), "study"),
+    "selection": "tournament",
+    "supply": "supply",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -30,7 +38,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # To be told to terminate is the same as Ctrl-C: both keep the best so far.
     before = [signal.signal(number, signal.default_int_handler) for number in _STOP_SIGNALS]
     try:
-        _assemble()(arguments, prog_name="budwood")
+        app = _assemble()
+        _check_installed(sys.argv[1:] if arguments is None else arguments)
+        app(arguments, prog_name="budwood")
     except BudwoodError as error:
         note(f"Error: {error}")
         sys.exit(2)
@@ -52,6 +62,16 @@ def add_command(app: typer.Typer, command: Command) -> None:
         app.command(command.name, short_help=command.summary)(command.run)
 
 
+def _check_installed(arguments: Sequence[str]) -> None:
+    """The manual speaks of commands that a partial install lacks."""
+    command = arguments[0] if arguments else ""
+    if command in _PLUGIN_OF_COMMAND and command not in installed().names("command"):
+        package = f"budwood-{_PLUGIN_OF_COMMAND[command]}"
+        advice = "is not installed. Run `pip install .` at the top of a budwood checkout."
+        why = "failed to load." if package in installed().failures else advice
+        raise BudwoodError(f"The command {command!r} comes from {package}, which {why}")
+
+
 def _list_if_alone(context: typer.Context) -> None:
     if context.invoked_subcommand is None:
         print(context.get_help())
@@ -66,7 +86,7 @@ def _assemble() -> typer.Typer:
     )
     app.callback()(_top_level)
     registry = installed()
-    for command in (Command("run", run), Command("plugins", plugins)):
+    for command in _OWN_COMMANDS:
         add_command(app, command)
     for name in registry.names("command"):
         try:

@@ -6,6 +6,9 @@ nox.options.default_venv_backend = "uv"
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["lint", "tests", "installs"]
 
+PYTHONS = ["3.11", "3.12", "3.13"]  # uv must be able to find each, as on the PATH
+PACKAGING = ["pytest", "--numprocesses=auto", "--dist=loadgroup"]
+
 
 def sync(session, *groups):
     """Install the workspace and some dependency groups, at the locked versions."""
@@ -36,9 +39,19 @@ def tests(session):
 
 @nox.session
 def installs(session):
-    """Each documented way to install, in a new environment outside the checkout."""
+    """Each documented way to install, each scaffold, and each package alone, on one Python."""
     sync(session, "test")
-    session.run("pytest", "--numprocesses=auto", "tests/packaging", *session.posargs)
+    session.run(*PACKAGING, "tests/packaging", "-k", "not lowest", *session.posargs)
+
+
+@nox.session
+def matrix(session):
+    """The wheels together, apart and on their lowest dependencies, on every supported Python."""
+    sync(session, "test")
+    pythons = [f"--python={python}" for python in PYTHONS]
+    session.run(
+        *PACKAGING, "--verbose", "tests/packaging/test_matrix.py", *pythons, *session.posargs
+    )
 
 
 @nox.session

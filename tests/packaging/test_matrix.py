@@ -62,7 +62,9 @@ def install(python, wheels, tmp_path_factory):
         if not folder.exists():
             run_in(folder.parent, "uv", "venv", "--no-project", "--python", python, folder)
         files = [wheels[name] for name in names]
-        run_in(folder, "uv", "pip", "install", "--exact", "--python", folder, *files, *others)
+        # The core afresh, since removing budwood-all takes with it the script that the two share.
+        exactly = "--exact", "--reinstall-package=budwood", f"--python={folder}"
+        run_in(folder, "uv", "pip", "install", *exactly, *files, *others)
         return folder / "bin"
 
     return install

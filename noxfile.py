@@ -4,7 +4,7 @@ import nox
 
 nox.options.default_venv_backend = "uv"
 nox.options.reuse_venv = "yes"
-nox.options.sessions = ["lint", "tests", "installs"]
+nox.options.sessions = ["lint", "tests", "docs", "installs"]
 
 PYTHONS = ["3.11", "3.12", "3.13"]  # uv must be able to find each, as on the PATH
 PACKAGING = ["pytest", "--numprocesses=auto", "--dist=loadgroup"]
@@ -52,6 +52,14 @@ def matrix(session):
     session.run(
         *PACKAGING, "--verbose", "tests/packaging/test_matrix.py", *pythons, *session.posargs
     )
+
+
+@nox.session
+def docs(session):
+    """Write the reference from the code, and build the site. Any warning fails."""
+    sync(session, "docs")
+    session.run("python", "docs/write_reference.py")
+    session.run("sphinx-build", "--quiet", "--fail-on-warning", "--fresh-env", "docs", "site")
 
 
 @nox.session

@@ -7,11 +7,16 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import log_loss
 
 from browser import dom_of
-from budwood import BudwoodError
-from budwood_tabular import load_model
+from budwood import BudwoodError, Recipe, evolve
+from budwood_tabular import Table, load_model
+from budwood_tabular.assessment import assess
 from budwood_tabular.export import LANGUAGES, export
+from budwood_tabular.finishing import finish
 from support import ROOT, shared
 
 QUICK = ("--population", 100, "--generations", 10, "--seed", 0)
@@ -151,6 +156,31 @@ def test_any_damage_to_a_model_file_is_a_message_or_a_working_model(tmp_path_fac
     except BudwoodError:
         return
     assert all(export(model, language) for language in LANGUAGES)
+
+
+@pytest.mark.parametrize("name", ["breast-cancer", "wine", "diabetes"])
+def test_the_baselines_are_scikit_learns(name):
+    examples = Table(f"example:{name}").examples
+    training, test = np.arange(0, len(examples), 2), np.arange(1, len(examples), 2)
+    recipe = Recipe(problem=Table(f"example:{name}"), population=20, generations=1)
+    found = assess(finish(evolve(recipe, rows=training)), examples, training, test)
+    X, y = (
+        recipe.problem.cases(np.arange(len(examples)), training, "standard").columns.T,
+        examples.target,
+    )
+    peers = (
+        (LogisticRegression(tol=1e-8, max_iter=999), DummyClassifier())
+        if examples.classes
+        else (LinearRegression(), DummyRegressor())
+    )
+    for figures, peer in zip((found["linear"], found["constant"]), peers, strict=True):
+        peer.fit(X[training].astype(float), y[training])
+        if examples.classes:
+            assert figures["log_loss"] == pytest.approx(
+                log_loss(y[test], peer.predict_proba(X[test])), rel=0.01
+            )
+        else:
+            assert figures["r2"] == pytest.approx(peer.score(X[test], y[test]), rel=1e-4)
 
 
 def test_a_missing_column_is_named(budwood, table, tmp_path):

@@ -8,8 +8,8 @@ from benchmarks.measuring import DATA, header, row, timed
 from budwood import Recipe, evolve
 
 DEAP_POPULATION = {"bcw": 1000, "ion": 1000, "spa": 100}
-"""On spa the paper's 1,000 would take DEAP ten minutes. It shares no work between individuals, so
-its rate does not depend on their number."""
+"""On spa the paper's 1,000 would take DEAP many minutes. It shares no work between individuals, so
+fewer cost it nothing; but its rate varies with the trees that a run happens to evolve."""
 
 SEEDS = range(3)
 ONE = np.float32(1)

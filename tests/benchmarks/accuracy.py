@@ -1,11 +1,13 @@
 """The default search on the shared tables, with the folds of peers.csv.
 
-The linear model and boosting are fitted here, on the same folds. gplearn's errors are those of
+Our figures are means over three seeds, since one seed moves a small table's error by a point. The
+linear model and boosting are fitted here, on the same folds. gplearn's errors are those of
 peers.csv. `operon` does the regression tables again, timed beside Operon.
 """
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -15,6 +17,8 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.measuring import DATA, header, row
 from budwood_tabular import FormulaClassifier, FormulaRegressor
+
+SEEDS = 0, 1, 2
 
 
 def tables(metric):
@@ -36,33 +40,45 @@ def cross_validated(model, table):
     return found["test_score"].mean(), found["fit_time"].mean(), found["estimator"]
 
 
-def nodes(models):
-    return float(np.mean([model.size_ / len(model.model_.formulas) for model in models]))
+def ours(estimator, table):
+    """The score of each seed, and the mean nodes a class."""
+    runs = Parallel(-1)(delayed(cross_validated)(estimator(random_state=s), table) for s in SEEDS)
+    models = [model for _, _, fitted in runs for model in fitted]
+    nodes = np.mean([model.size_ / len(model.model_.formulas) for model in models])
+    return np.array([score for score, _, _ in runs]), round(nodes)
+
+
+def classification():
+    peers = pd.read_csv(DATA / "peers.csv").set_index(["model", "table"])["score"]
+    others = LogisticRegression(max_iter=5000), HistGradientBoostingClassifier(random_state=0)
+    header("Error %", "budwood", "Logistic", "Boosting", "gplearn", "By seed", "Nodes a class")
+    errors, by_seed = [], []
+    for table in tables("error_percent"):
+        own, nodes = ours(FormulaClassifier, table)
+        scores = own.mean(), *(cross_validated(prepared(peer), table)[0] for peer in others)
+        errors.append([*(100 * (1 - s) for s in scores), peers.get(("gplearn", table), np.nan)])
+        by_seed.append(100 * (1 - own))
+        row(table, *_shown(errors[-1], ".1f"), ", ".join(_shown(by_seed[-1], ".1f")), nodes)
+    errors, seeds = np.array(errors), ", ".join(_shown(np.mean(by_seed, axis=0), ".2f"))
+    row("mean", *_shown(errors.mean(axis=0), ".2f"), seeds, "")
+    row("mean, two classes", *_shown(errors[~np.isnan(errors[:, 3])].mean(axis=0), ".2f"), "", "")
+
+
+def regression():
+    others = LinearRegression(), HistGradientBoostingRegressor(random_state=0)
+    header("R²", "budwood", "Linear", "Boosting", "Nodes")
+    fits = []
+    for table in tables("r2"):
+        own, nodes = ours(FormulaRegressor, table)
+        fits.append([own.mean(), *(cross_validated(prepared(peer), table)[0] for peer in others)])
+        row(table, *_shown(fits[-1], ".3f"), nodes)
+    row("mean", *_shown(np.mean(fits, axis=0), ".3f"), "")
 
 
 def main():
-    peers = pd.read_csv(DATA / "peers.csv").set_index(["model", "table"])["score"]
-    header("Error %", "budwood", "Logistic", "Boosting", "gplearn", "Nodes a class", "Seconds")
-    errors = []
-    for table in tables("error_percent"):
-        score, seconds, models = cross_validated(FormulaClassifier(random_state=0), table)
-        others = LogisticRegression(max_iter=5000), HistGradientBoostingClassifier(random_state=0)
-        scores = score, *(cross_validated(prepared(peer), table)[0] for peer in others)
-        errors.append([*(100 * (1 - s) for s in scores), peers.get(("gplearn", table), np.nan)])
-        row(table, *_shown(errors[-1], ".1f"), round(nodes(models)), f"{seconds:.1f}")
-    errors = np.array(errors)
-    row("mean", *_shown(errors.mean(axis=0), ".2f"), "", "")
-    row("mean, two classes", *_shown(errors[~np.isnan(errors[:, 3])].mean(axis=0), ".2f"), "", "")
-
+    classification()
     print()
-    header("R²", "budwood", "Linear", "Boosting", "Nodes", "Seconds")
-    fits = []
-    for table in tables("r2"):
-        score, seconds, models = cross_validated(FormulaRegressor(random_state=0), table)
-        others = LinearRegression(), HistGradientBoostingRegressor(random_state=0)
-        fits.append([score, *(cross_validated(prepared(peer), table)[0] for peer in others)])
-        row(table, *_shown(fits[-1], ".3f"), round(nodes(models)), f"{seconds:.1f}")
-    row("mean", *_shown(np.mean(fits, axis=0), ".3f"), "", "")
+    regression()
 
 
 def _shown(numbers, style):

@@ -136,6 +136,7 @@ def test_a_checkpoint_from_a_newer_format_says_so(tmp_path, monkeypatch):
 def test_the_stored_checkpoint_and_recipe_of_format_1_open():
     stored = Checkpoint.load(ROOT / "tests/fixtures/checkpoint-1.npz")
     result = evolve(Recipe(stored.settings, generations=6), start=stored)
+    assert stored.state.population.programs.nodes.dtype.isalignedstruct
     assert (result.history[:3], len(result.history)) == (stored.state.history, 6)
     assert (
         Recipe.from_file(ROOT / "tests/fixtures/recipe-1.toml").replace(generations=6)

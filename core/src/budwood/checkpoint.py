@@ -156,9 +156,14 @@ def _read(stored: zipfile.ZipFile) -> Any:
 
 def _population_data(population: Population) -> dict[str, Any]:
     scores = {key: getattr(population, key) for key in ("losses", "sizes", "coefficients", "exact")}
-    return {"nodes": population.programs.nodes, "offsets": population.programs.offsets, **scores}
+    nodes, offsets = population.programs.nodes, population.programs.offsets
+    return {"nodes": nodes, "aligned": nodes.dtype.isalignedstruct, "offsets": offsets, **scores}
 
 
 def _population(data: dict[str, Any]) -> Population:
-    programs = Programs(data.pop("nodes"), data.pop("offsets"))
+    nodes = data.pop("nodes")
+    if data.pop("aligned"):
+        # NumPy's files forget that, but to compiled code it makes the records another type.
+        nodes = nodes.view(np.dtype(dict(nodes.dtype.fields), align=True))
+    programs = Programs(nodes, data.pop("offsets"))
     return Population(programs, **data, evaluator=_UNBOUND)

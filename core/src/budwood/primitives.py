@@ -45,14 +45,15 @@ class Function:
 class Reduction:
     """Turns a vector into a scalar: `finish(fold(...each(component)...), length)`.
 
-    A scalar counts as a vector of length 1. Each part is a plain function of numbers.
+    A scalar counts as a vector of length 1. Each part is a plain function of numbers, and `finish`
+    need not take the length.
     """
 
     name: str
     summary: str
     fold: Callable[[float, float], float]
     each: Callable[[float], float] | None = None
-    finish: Callable[[float, float], float] | None = None
+    finish: Callable[..., float] | None = None
     arity: ClassVar[int] = 1
 
 

@@ -5,6 +5,7 @@ from budwood_tabular.examples import label_key
 from budwood_tabular.export.writer import (
     ARITHMETIC,
     PRODUCT,
+    SUM,
     Template,
     Writer,
     helpers_needed,
@@ -105,8 +106,9 @@ _SYMPY_TEMPLATES: dict[str, Template | str] = {
     "pow": "sympy.Pow({0}, {1})",
     "min": "sympy.Min({0}, {1})",
     "max": "sympy.Max({0}, {1})",
-    "gt": "sympy.Piecewise((1, sympy.Gt({0}, {1})), (0, True))",
-    "if": "sympy.Piecewise(({1}, sympy.Gt({0}, 0)), ({2}, True))",
+    # Not Piecewise, whose branches SymPy carries into a divisor or a test, taken or not.
+    "gt": Template("sympy.Heaviside({0} - {1}, 0)", needs=(SUM, PRODUCT)),
+    "if": "(sympy.Heaviside({0}, 0) * ({1}) + (1 - sympy.Heaviside({0}, 0)) * ({2}))",
     "*": "sympy.Function('NAME')(...)",
 }
 

@@ -7,6 +7,7 @@ USUAL = {
     "problem": "formula:expression=a*b+c/(2+d),noise=0.1,rows=1000",
     "preset": "classic",
     "generations": 30,
+    "variation": "subtree:jitter=0",
     "threads": 1,
     "seed": 0,
 }
@@ -24,7 +25,7 @@ def main():
     swaps += [("fitness", o.item.name) for o in registry.offers("fitness") if o.item.wraps]
     swaps += [("fitness", "outputs:loss=absolute"), ("representation", "linear:max_size=50")]
     sets = (offer.item for offer in registry.offers("primitive"))
-    swaps += [("primitives", f"add,{each.name}") for each in sets if isinstance(each, PrimitiveSet)]
+    swaps += [("primitives", each.name) for each in sets if isinstance(each, PrimitiveSet)]
     header("Setting", "Component", f"Times the usual run of {1000 * usual:.0f} ms")
     for kind, name in swaps:
         if kind != "observer" or name == "selection-pressure":

@@ -164,6 +164,7 @@ def _population(data: dict[str, Any]) -> Population:
     nodes = data.pop("nodes")
     if data.pop("aligned"):
         # NumPy's files forget that, but to compiled code it makes the records another type.
-        nodes = nodes.view(np.dtype(dict(nodes.dtype.fields), align=True))
+        fields = [(name, nodes.dtype[name]) for name in nodes.dtype.names]
+        nodes = nodes.view(np.dtype(fields, align=True))
     programs = Programs(nodes, data.pop("offsets"))
     return Population(programs, **data, evaluator=_UNBOUND)

@@ -70,7 +70,8 @@ def _workbook(data: bytes, source: str, name: str | None, notes: list[str]) -> I
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if name is not None and name not in book.sheet_names:
             raise unknown("sheet", name, book.sheet_names)
-        sheets = map(book.get_sheet_by_name, book.sheet_names if name is None else [name])
+        names = book.sheet_names if name is None else [name]
+        sheets = (book.get_sheet_by_name(each, load_merged_cells=False) for each in names)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise BudwoodError(f"{source} is damaged, locked, or not a workbook: {error}") from error

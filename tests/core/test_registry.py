@@ -86,7 +86,7 @@ def test_the_core_knows_the_package_of_every_first_party_command():
 def test_discovery_imports_nothing_heavy():
     code = (
         "import atexit, sys; from budwood.cli import main\n"
-        "heavy = {'numba', 'sklearn', 'polars', 'scipy', 'matplotlib', 'joblib'}\n"
+        "heavy = {'numba', 'sklearn', 'polars', 'scipy', 'matplotlib', 'joblib', 'numpy.random'}\n"
         "atexit.register(lambda: print(sorted(heavy & sys.modules.keys())))\n"
         "main(['plugins'])"
     )

@@ -51,7 +51,7 @@ class Problem(Component):
         return ""
 
 
-def stratified_sample(strata: Ints, share: float, rng: np.random.Generator) -> Ints:
+def stratified_sample(strata: Ints, share: float, rng: "np.random.Generator") -> Ints:
     """Sorted positions of a random share of each stratum. Each keeps at least one row back."""
     shuffled = rng.permutation(len(strata))
     order = shuffled[strata[shuffled].argsort(kind="stable")]

@@ -86,7 +86,7 @@ class RandomConstant(Component, ABC):
     vector: ClassVar[bool] = False
 
     @abstractmethod
-    def draw(self, count: int, training: Cases, rng: np.random.Generator) -> Floats:
+    def draw(self, count: int, training: Cases, rng: "np.random.Generator") -> Floats:
         """Return `count` fresh values."""
 
 

@@ -41,7 +41,7 @@ class FunctionSelection(Selection):
 
     name = "function"
 
-    function: Callable[[Ints, int, np.random.Generator], Any]
+    function: Callable[[Ints, int, "np.random.Generator"], Any]
 
     def select(self, population: Population, ranks: Ints, count: int, step: Step) -> Ints:
         return np.asarray(self.function(ranks, count, step.rng))

@@ -1,5 +1,7 @@
 """Assembles the `budwood` command from the core's commands and the plugins'."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -29,6 +31,7 @@ _PLUGIN_OF_COMMAND = {
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line. A user's mistake is one message and exit status 2."""
+    _collect_less()
     log = logging.getLogger("budwood")
     log.setLevel(logging.INFO)
     log.addHandler(handler := logging.StreamHandler())
@@ -60,6 +63,12 @@ def add_command(app: typer.Typer, command: Command) -> None:
         app.add_typer(group, name=command.name, help=command.summary)
     else:
         app.command(command.name, short_help=command.summary)(command.run)
+
+
+def _collect_less() -> None:
+    """Most objects belong to libraries and last. Searching them for cycles costs half a second."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _check_installed(arguments: Sequence[str]) -> None:

@@ -168,7 +168,7 @@ class Constant(RandomConstant):
     low: float = parameter(-1.0, help="One end of the range.", at_least=-1e30, at_most=1e30)
     high: float = parameter(1.0, help="The other end.", at_least=-1e30, at_most=1e30)
 
-    def draw(self, count: int, training: Cases, rng: np.random.Generator) -> Floats:
+    def draw(self, count: int, training: Cases, rng: "np.random.Generator") -> Floats:
         return self.low + (self.high - self.low) * rng.random(count)
 
 

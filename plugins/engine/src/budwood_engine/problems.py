@@ -102,7 +102,7 @@ class Samples(Problem):
             )
         return Dataset(variables, columns, target + rng.normal(0, self.noise, self.rows))
 
-    def _points(self, variables: int, rng: np.random.Generator) -> Floats:
+    def _points(self, variables: int, rng: "np.random.Generator") -> Floats:
         if not variables or (self.grid and variables > 1):
             wanted = "exactly one variable, for a grid" if variables else "a variable"
             raise BudwoodError(f"The formula {self.expression} must have {wanted}.")

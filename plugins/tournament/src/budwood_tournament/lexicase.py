@@ -1,8 +1,9 @@
 """Epsilon-lexicase selection, which judges by single cases instead of their mean."""
 
+from __future__ import annotations
+
 import attrs
 import numpy as np
-from numpy.random import Generator
 
 from budwood import (
     BudwoodError,
@@ -102,7 +103,7 @@ def _case_errors(population: Population, step: Step) -> Floats:
 
 
 def _survivors(
-    by_case: Floats, tolerances: Floats, members: Ints, count: int, rng: Generator
+    by_case: Floats, tolerances: Floats, members: Ints, count: int, rng: np.random.Generator
 ) -> Ints:
     """The group that is left by each of `count` orders of the cases, all filtered side by side."""
     first, *later = sampling.shuffles(len(by_case), count, rng).T

@@ -4,8 +4,9 @@ Entrants are a matrix with a column for each tournament, each column in random o
 depends on how a sort orders ties, so a seed gives the same parents on every processor.
 """
 
+from __future__ import annotations
+
 import numpy as np
-from numpy.random import Generator
 
 from budwood import Floats, Ints
 from budwood_tournament.models import fine_grained_sizes
@@ -14,12 +15,12 @@ _SEATS_IN_A_BLOCK = 1 << 15
 """Tournaments are decided a block at a time, so that the temporaries stay in cache."""
 
 
-def with_replacement(individuals: int, size: int, count: int, rng: Generator) -> Ints:
+def with_replacement(individuals: int, size: int, count: int, rng: np.random.Generator) -> Ints:
     """Every entrant is an independent draw (Brindle 1981)."""
     return rng.integers(individuals, size=(size, count))
 
 
-def of_mean_size(individuals: int, size: float, count: int, rng: Generator) -> Ints:
+def of_mean_size(individuals: int, size: float, count: int, rng: np.random.Generator) -> Ints:
     """Tournaments of two sizes (Filipović et al. 2000). The smaller repeat an entrant."""
     (smaller, short), (larger, long) = fine_grained_sizes(size, count).items()
     entrants = with_replacement(individuals, larger if long else smaller, count, rng)
@@ -28,7 +29,7 @@ def of_mean_size(individuals: int, size: float, count: int, rng: Generator) -> I
     return entrants
 
 
-def without_replacement(individuals: int, size: int, count: int, rng: Generator) -> Ints:
+def without_replacement(individuals: int, size: int, count: int, rng: np.random.Generator) -> Ints:
     """Independent tournaments, each of distinct entrants (Xie et al. 2008)."""
     if 4 * size > individuals:  # crowded, so that drawing again would take many rounds
         return shuffles(individuals, count, rng)[:, :size].T
@@ -45,14 +46,14 @@ def without_replacement(individuals: int, size: int, count: int, rng: Generator)
     return rng.permuted(drawn, axis=1, out=drawn).T
 
 
-def in_rounds(individuals: int, size: int, count: int, rng: Generator) -> Ints:
+def in_rounds(individuals: int, size: int, count: int, rng: np.random.Generator) -> Ints:
     """Shuffle, deal out as many whole tournaments as fit, and repeat (Xie et al. 2008)."""
     in_a_round = individuals // size
     dealt = shuffles(individuals, -(-count // in_a_round), rng)[:, : in_a_round * size]
     return dealt.reshape(-1, size)[:count].T
 
 
-def from_a_queue(individuals: int, size: int, count: int, rng: Generator) -> Ints:
+def from_a_queue(individuals: int, size: int, count: int, rng: np.random.Generator) -> Ints:
     """As in rounds, but those left over from one round open the next (after Xie 2005)."""
     queue = shuffles(individuals, -(-count * size // individuals), rng).ravel()
     for seam in range(individuals, len(queue), individuals):
@@ -63,7 +64,9 @@ def from_a_queue(individuals: int, size: int, count: int, rng: Generator) -> Int
     return rng.permuted(queue[: count * size].reshape(count, size), axis=1).T
 
 
-def in_aligned_permutations(individuals: int, size: int, count: int, rng: Generator) -> Ints:
+def in_aligned_permutations(
+    individuals: int, size: int, count: int, rng: np.random.Generator
+) -> Ints:
     """Batches in which everyone has exactly `size` tournaments (Sokolov and Whitley 2005)."""
     batches = -(-count // individuals)
     places = shuffles(individuals, batches, rng)
@@ -102,14 +105,14 @@ def winners(entrants: Ints, ranks: Ints, places: Ints | None = None) -> Ints:
     return chosen
 
 
-def in_proportion(weights: Floats, count: int, rng: Generator) -> Ints:
+def in_proportion(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
     """Independent spins of a roulette wheel."""
     edges = weights.cumsum()
     spins: Ints = (edges / edges[-1]).searchsorted(rng.random(count), side="right")
     return spins
 
 
-def members_of(groups: Ints, chosen: Ints, rng: Generator) -> Ints:
+def members_of(groups: Ints, chosen: Ints, rng: np.random.Generator) -> Ints:
     """A uniformly drawn member of each chosen group, given the group of each individual."""
     individuals, sizes = len(groups), np.bincount(groups)
     by_group = np.sort(groups * individuals + np.arange(individuals)) % individuals
@@ -117,13 +120,13 @@ def members_of(groups: Ints, chosen: Ints, rng: Generator) -> Ints:
     return members
 
 
-def shuffles(individuals: int, count: int, rng: Generator) -> Ints:
+def shuffles(individuals: int, count: int, rng: np.random.Generator) -> Ints:
     """A permutation of everyone in each of `count` rows."""
     rows = np.tile(np.arange(individuals), (count, 1))
     return rng.permuted(rows, axis=1, out=rows)
 
 
-def _derangements(individuals: int, count: int, rng: Generator) -> Ints:
+def _derangements(individuals: int, count: int, rng: np.random.Generator) -> Ints:
     unmoved = np.arange(individuals)
     rows = shuffles(individuals, count, rng)
     while (is_spoilt := (rows == unmoved).any(axis=1)).any():

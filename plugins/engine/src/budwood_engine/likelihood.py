@@ -70,19 +70,19 @@ def add_multiple(out: Narrow, column: Narrow, weight: float) -> None:
         out[row] += factor * column[row]
 
 
-@inlined
-def _softmax_parts(scores: Narrow, highest: Narrow, total: Narrow) -> None:
-    """Each row's highest score, and the sum of exp(score - highest)."""
-    fill(highest, -np.inf)
+@_summing
+def _softmax_parts(scores: Narrow, targets: Narrow, of_true_class: Narrow, total: Narrow) -> None:
+    """The score of each row's own class, and the sum of every class's odds against it."""
+    fill(of_true_class, 0.0)
     fill(total, 0.0)
     for index in range(len(scores)):
-        score = scores[index]
+        score, target = scores[index], targets[index]
         for row in range(len(score)):
-            highest[row] = score[row] if score[row] > highest[row] else highest[row]
+            of_true_class[row] += target[row] * score[row]
     for index in range(len(scores)):
         score = scores[index]
         for row in range(len(score)):
-            total[row] += maths.exp(score[row] - highest[row])
+            total[row] += maths.clipped_exp(score[row] - of_true_class[row])
 
 
 @_summing
@@ -94,14 +94,9 @@ def total_loss(scores: Narrow, sample: Sample, spare: Narrow, other_spare: Narro
         for row in range(len(score)):
             total += weights[row] * (target[row] - score[row]) * (target[row] - score[row])
         return float(total)
-    highest, sums = spare, other_spare
-    _softmax_parts(scores, highest, sums)
-    for index in range(len(scores)):
-        score, target = scores[index], sample.targets[index]
-        for row in range(len(score)):
-            highest[row] -= target[row] * score[row]
+    _softmax_parts(scores, sample.targets, other_spare, spare)
     for row in range(len(weights)):
-        total += weights[row] * (highest[row] + maths.log(sums[row]))
+        total += weights[row] * maths.log(spare[row])
     return float(total)
 
 
@@ -114,9 +109,9 @@ def linearise(scores: Narrow, which: int, sample: Sample, slope: Narrow, curvatu
             slope[row] = weights[row] * (target[row] - score[row])
             curvature[row] = weights[row]
         return
-    _softmax_parts(scores, slope, curvature)
+    _softmax_parts(scores, sample.targets, slope, curvature)
     for row in range(len(score)):
-        chance = maths.exp(score[row] - slope[row]) / curvature[row]
+        chance = maths.clipped_exp(score[row] - slope[row]) / curvature[row]
         slope[row] = weights[row] * (target[row] - chance)
         curvature[row] = weights[row] * (chance * (_ONE - chance) + _LEAST_CURVATURE)
 
@@ -127,6 +122,14 @@ def shift_slope(slope: Narrow, curvature: Narrow, column: Narrow, weight: float)
     factor = np.float32(weight)
     for row in range(len(slope)):
         slope[row] += factor * curvature[row] * column[row]
+
+
+@_summing
+def _total(values: Narrow) -> float:
+    total = _ZERO
+    for row in range(len(values)):
+        total += values[row]
+    return float(total)
 
 
 @_summing
@@ -166,8 +169,7 @@ def normal_equations(
     spare: Narrow,
 ) -> None:
     """Fill in the Hessian and the gradient for an intercept, at index 0, and the chosen columns."""
-    fill(spare, 1.0)
-    hessian[0, 0], gradient[0] = _weigh(spare, spare, curvature, slope)
+    hessian[0, 0], gradient[0] = _total(curvature), _total(slope)
     for i in range(len(chosen)):
         hessian[i + 1, 0], gradient[i + 1] = _weigh(spare, columns[chosen[i]], curvature, slope)
         for j in range(0, i + 1, 4):

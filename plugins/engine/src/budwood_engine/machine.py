@@ -70,7 +70,10 @@ class Machine:
 
     def outputs(self, tape: Tape) -> NDArray[Any]:
         """Each result of the tape (rows) on each row of the data (columns)."""
-        matrix = np.empty((tape.results, self._rows), self._element)
+        size = tape.results * self._rows
+        memory = np.empty(size + _CACHE_LINE, self._element)
+        start = -_address(memory) % _CACHE_LINE // memory.itemsize
+        matrix = memory[start : start + size].reshape(tape.results, self._rows)
         blocks = -(-self._rows // self._block)
         self._run(tape, sinks.store(self._element), matrix, matrix, [matrix] * blocks)
         return matrix

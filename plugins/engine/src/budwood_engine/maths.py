@@ -71,6 +71,14 @@ def exp(x: Number) -> Number:
 
 
 @_fused
+def clipped_exp(x: Number) -> Number:
+    """exp of x clipped to ±80: quicker, never subnormal, and thousands can be added up."""
+    x = f32(80) if x > f32(80) else x
+    k, excess = _split_exponential(f32(-80) if x < f32(-80) else x)
+    return (f32(1) + excess) * _power_of_two(k)
+
+
+@_fused
 def tanh(x: Number) -> Number:
     magnitude = f32(10) if abs(x) > f32(10) else abs(x)
     k, excess = _split_exponential(magnitude + magnitude)

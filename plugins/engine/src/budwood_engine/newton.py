@@ -50,20 +50,22 @@ class _Scratch(NamedTuple):
     before: Floats
     system: Floats
     """The normal equations, with the right-hand side as a last column, swept in place."""
+    leading: Floats
+    """A copy of the pivot's row. Read from the matrix, it would stop the loop vectorising."""
     term_at: Ints
     column_at: Ints
 
 
 @inlined
-def _sweep(system: Floats, size: int, pivot: int) -> None:
+def _sweep(scratch: _Scratch, size: int, pivot: int) -> None:
     """Goodnight's sweep, which is its own inverse: it takes an unknown into the fit, or out of it.
 
     For those that are in, the last column holds the solution and the rest the inverse matrix.
     """
-    scale, leading = 1 / system[pivot, pivot], system[pivot]
-    leading[pivot] = 1
+    system, leading = scratch.system, scratch.leading
+    scale, system[pivot, pivot] = 1 / system[pivot, pivot], 1
     for column in range(size + 1):
-        leading[column] *= scale
+        system[pivot, column] = leading[column] = system[pivot, column] * scale
     for index in range(size):
         if index != pivot:
             row = system[index]
@@ -113,7 +115,7 @@ def _solve(size: int, ridge: float, weights: Weights, scratch: _Scratch) -> None
         system[i, i] += ridge if i else 0
     for i in range(size):
         if i == 0 or system[i, i] > _COLLINEAR * hessian[i, i]:
-            _sweep(system, size, i)
+            _sweep(scratch, size, i)
         else:
             weights.is_leaving[scratch.term_at[i]] = True
 
@@ -152,7 +154,7 @@ def _eliminate(
                     worst, lowest, worst_rise = i, (gain - terms.prices[term]) / term_nodes, rise
         if worst == 0 or (lowest >= 0 and nodes <= max_size):
             return
-        _sweep(scratch.system, size, worst)
+        _sweep(scratch, size, worst)
         weights.is_leaving[scratch.term_at[worst]] = True
         error += worst_rise if error else 0
 
@@ -334,6 +336,7 @@ def fit_weights(
         np.empty(most),
         np.empty(most),
         np.empty((most, most + 1)),
+        np.empty(most + 1),
         np.empty(most, np.intp),
         np.empty(most, np.intp),
     )

@@ -19,6 +19,8 @@ from numpy_oracle import interpret
         ("1 - x / 2 > 0", "x < 2"),
         ("max(x / 10, 3) * 10", "max(x, 30)"),
         ("sqrt(4 * x) + abs(-2 * y)", "2 * (sqrt(x) + abs(y))"),
+        ("-1 + 2 * square(x * y) + -3 * (x / z)", "2 * square(x * y) - 3 * x / z - 1"),
+        ("-1 + 2 * square(x / y) + -3 * z", "2 * square(x / y) - 3 * z - 1"),
         ("x / (1 - 1)", "x / (1 - 1)"),
     ],
 )

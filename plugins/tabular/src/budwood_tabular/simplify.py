@@ -7,6 +7,7 @@ Products of sums are never multiplied out. The result equals the original wherev
 import math
 from collections import Counter
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from budwood import Function
@@ -38,8 +39,11 @@ def simplify(formula: Formula, whole: Collection[Formula] = (), negligible: floa
     if formula.vectors:
         return formula  # Spelled out by component, it would be far larger.
 
-    def combine(operator: Operator, arguments: list[_Sum]) -> _Sum:
+    def combine(operator: Operator, arguments: list[_Sum], is_cautious: bool) -> _Sum:
         result = _combine(operator, arguments)
+        if is_cautious and operator.name not in ("add", "sub"):
+            as_given = Formula.call(operator, *map(_write, arguments))
+            result = _atom(as_given) if as_given.size < _write(result).size else result
         if len(result.terms) != 1:
             return result
         # Kept beside its variable, a factor of 1e-200 cannot meet another and underflow.
@@ -47,15 +51,19 @@ def simplify(formula: Formula, whole: Collection[Formula] = (), negligible: floa
         is_whole = is_extreme or (whole and result.constant and _write(result) in whole)
         return _atom(_write(result)) if is_whole else result
 
-    try:
-        total = formula.fold(_leaf, combine)
-        simpler = _write(
-            total._replace(constant=0.0) if abs(total.constant) < negligible else total
-        )
-    except (ArithmeticError, ValueError):
-        return formula
-    is_finite = all(math.isfinite(token) for token in simpler.tokens if isinstance(token, float))
-    return simpler if is_finite and simpler.size <= formula.size else formula
+    # A step that grows a part mostly pays off further up. If not, do without such steps.
+    for is_cautious in (False, True):
+        try:
+            total = formula.fold(_leaf, partial(combine, is_cautious=is_cautious))
+            simpler = _write(
+                total._replace(constant=0.0) if abs(total.constant) < negligible else total
+            )
+        except (ArithmeticError, ValueError):
+            break
+        constants = (token for token in simpler.tokens if isinstance(token, float))
+        if all(map(math.isfinite, constants)) and simpler.size <= formula.size:
+            return simpler
+    return formula
 
 
 def _leaf(leaf: Leaf) -> _Sum:

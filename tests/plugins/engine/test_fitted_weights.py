@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from budwood import Archive, Evaluator, Step, build_primitives
 from budwood_engine import Dataset, Variable, intervals
 from budwood_engine.additive import FittedWeights
-from budwood_engine.ridge import CANDIDATES, choose_ridge
+from budwood_engine.ridge import CANDIDATES, choose_ridge, left_out_losses
 from budwood_trees import Sums, Trees
 from numpy_oracle import interpret
 
@@ -109,5 +110,20 @@ def test_intervals_hold_every_value_and_flag_every_undefined_one():
 
 def test_noise_gets_a_stronger_ridge_than_a_sharp_boundary():
     columns, weights = RNG.normal(size=(10, 200)), np.ones(200)
-    assert choose_ridge(columns, (RNG.random(200) < 0.5) * 1.0, weights) == max(CANDIDATES)
-    assert choose_ridge(columns, (columns[0] > 0) * 1.0, weights) < 1
+    assert choose_ridge(columns, np.array([RNG.random(200) < 0.5]) * 1.0, weights) == max(
+        CANDIDATES
+    )
+    assert choose_ridge(columns, np.array([columns[0] > 0]) * 1.0, weights) < 1
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_left_out_losses_are_those_of_really_leaving_each_row_out(classes):
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(120, 4))
+    y = (X[:, :classes] + rng.gumbel(size=(120, classes))).argmax(axis=1)
+    targets = 1.0 * (y == np.arange(classes)[:, np.newaxis])[int(classes == 2) :]
+    found = dict(zip(CANDIDATES, left_out_losses(X.T, targets, np.ones(120)), strict=True))
+    for ridge in (10.0, 0.1):
+        peer = LogisticRegression(C=1 / ridge)
+        chances = cross_val_predict(peer, X, y, cv=LeaveOneOut(), method="predict_proba")
+        assert found[ridge] == pytest.approx(-np.log(chances[np.arange(120), y]).sum(), rel=0.005)

@@ -43,6 +43,14 @@ def test_it_beats_logistic_regression_where_the_truth_is_curved(rng):
     assert np.abs(ours.predict_proba(X[2000:])[:, 1] - truth[2000:]).mean() < 0.04
 
 
+def test_many_classes_on_few_noisy_rows_are_not_overconfident(rng):
+    X = rng.normal(size=(5100, 20))
+    y = (0.7 * X[:, :5] + rng.gumbel(size=(5100, 5))).argmax(axis=1)
+    models = FormulaClassifier(**QUICK), LogisticRegression()
+    ours, peer = (log_loss(y[100:], m.fit(X[:100], y[:100]).predict_proba(X[100:])) for m in models)
+    assert ours < peer
+
+
 def test_a_law_is_recovered_and_printed_simply(rng):
     frame = pd.DataFrame(rng.uniform(1, 5, (300, 3)), columns=["m", "M", "r"])
     found = FormulaRegressor(generations=40, random_state=0).fit(

@@ -85,10 +85,14 @@ class FittedWeights(Fitness):
 
     variable_price: float | None = parameter(
         None,
-        help="The price in nats of a term that is one variable: 0.4 for two classes, else 1.",
+        help="The price in nats of a term that is one variable: 0.4 for classes, else 1.",
         at_least=0,
     )
-    node_price: float = parameter(1.0, help="The price of each node of any other term.", at_least=0)
+    node_price: float | None = parameter(
+        None,
+        help="The price of each node of any other term: 0.6 for over two classes, else 1.",
+        at_least=0,
+    )
     constant_price: float = parameter(
         2.0, help="The further price of a constant, which the search tunes to fit.", at_least=0
     )

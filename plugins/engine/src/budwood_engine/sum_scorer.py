@@ -22,9 +22,8 @@ from budwood_engine.ridge import choose_ridge
 from budwood_engine.scorers import FormulaScorer
 
 _REGRESSION_RIDGE = 0.1
-_MULTICLASS_RIDGE = 0.05
 _RIDGE_WHILE_CHOOSING = 2.5
-"""Times a linear model's: a stronger ridge leaves less to gain by picking terms that fit noise."""
+"""For two classes, times a linear model's: it leaves less to gain from terms that fit noise."""
 
 _VALUES_IN_A_BATCH = 1 << 23
 """Nodes × rows. The columns of a batch's terms should stay in cache while its sums are fitted."""
@@ -144,11 +143,12 @@ class SumScorer(FormulaScorer):
         return reduce(Programs.join, fitted), penalised
 
     def _prices(self, weights: Weights) -> Floats:
-        fitness = self._fitness
-        # Under the strong ridge that two classes get, a further weight is nearly free.
-        usual = 0.4 if self._cases.classes == 2 else 1.0
-        variable = usual if fitness.variable_price is None else fitness.variable_price
-        other = weights.sizes * fitness.node_price + weights.constants * fitness.constant_price
+        fitness, classes = self._fitness, self._cases.classes
+        # Under the ridge that classes get, a further weight is nearly free.
+        variable, node = fitness.variable_price, fitness.node_price
+        variable = (0.4 if classes else 1.0) if variable is None else variable
+        node = (0.6 if classes > 2 else 1.0) if node is None else node
+        other = weights.sizes * node + weights.constants * fitness.constant_price
         return np.where(weights.is_variable, np.float64(variable), other)
 
     def _penalised(self, losses: Floats, penalties: Floats, rows: float) -> Floats:
@@ -200,13 +200,11 @@ class SumScorer(FormulaScorer):
 def _learn_setting(training: Dataset, fitness: FittedWeights) -> _Setting:
     ranges = intervals.widened_ranges(training.columns)
     mean, deviation = (0.0, 1.0) if training.classes else spread(training.target, training.weights)
-    if fitness.ridge is None and training.classes == 2:
+    if fitness.ridge is None and training.classes:
         final = _linear_ridge(_sampled(training, fitness.rows))
-        ridge = final * _RIDGE_WHILE_CHOOSING
+        ridge = final * (_RIDGE_WHILE_CHOOSING if training.classes == 2 else 1)
     else:
-        final = ridge = fitness.ridge or (
-            _MULTICLASS_RIDGE if training.classes else _REGRESSION_RIDGE
-        )
+        final = ridge = fitness.ridge or _REGRESSION_RIDGE
     return _Setting(mean, deviation or 1.0, ridge, final, ranges)
 
 
@@ -214,7 +212,8 @@ def _linear_ridge(cases: Dataset) -> float:
     weights = np.ones(len(cases)) if cases.weights is None else cases.weights
     spreads = np.array([spread(column, weights) for column in cases.columns])
     columns = (cases.columns - spreads[:, :1]) / np.where(spreads[:, 1:] > 0, spreads[:, 1:], 1)
-    return choose_ridge(columns, cases.target, weights)
+    labels = np.arange(cases.classes) if cases.classes > 2 else np.array([1])
+    return choose_ridge(columns, 1.0 * (cases.target == labels[:, np.newaxis]), weights)
 
 
 def _sampled(cases: Dataset, rows: int) -> Dataset:

@@ -46,7 +46,7 @@ def test_it_beats_logistic_regression_where_the_truth_is_curved(rng):
 def test_many_classes_on_few_noisy_rows_are_not_overconfident(rng):
     X = rng.normal(size=(5100, 20))
     y = (0.7 * X[:, :5] + rng.gumbel(size=(5100, 5))).argmax(axis=1)
-    models = FormulaClassifier(**QUICK), LogisticRegression()
+    models = FormulaClassifier(generations=40, random_state=0), LogisticRegression()
     ours, peer = (log_loss(y[100:], m.fit(X[:100], y[:100]).predict_proba(X[100:])) for m in models)
     assert ours < peer
 

@@ -2,12 +2,14 @@
 
 import math
 import random
+from types import SimpleNamespace
 
 import numpy as np
 from deap import base, tools
 
+from benchmarks.components import USUAL
 from benchmarks.measuring import header, row, timed
-from budwood import Step, build, dense_ranks
+from budwood import Recipe, Step, build, dense_ranks, evolve
 from budwood_tournament.laboratory import population_of_losses
 
 SIZE = 5
@@ -54,7 +56,26 @@ def budwood(scheme, individuals, parents, repeats):
     return alone, alone + least_time(lambda: dense_ranks(population.losses), repeats)
 
 
+def lexicase(parents=1800, peer_parents=30):
+    """On an evolved population. DEAP chooses each parent on its own, so fewer cost it nothing."""
+    population = evolve(Recipe(USUAL, selection="epsilon-lexicase")).state.population
+    selection, ranks = build("selection", "epsilon-lexicase"), dense_ranks(population.losses)
+    ours = least_time(lambda: selection.select(population, ranks, parents, Step(0)), 3) / parents
+
+    class Errors(base.Fitness):
+        weights = (-1.0,) * len(population.evaluator.cases)
+
+    errors = population.case_errors()[np.isfinite(population.losses)]
+    individuals = [SimpleNamespace(fitness=Errors(each)) for each in errors.tolist()]
+    random.seed(0)
+    theirs = timed(tools.selAutomaticEpsilonLexicase, individuals, peer_parents)[0] / peer_parents
+    header("Epsilon-lexicase, 1,000 × 1,000 cases", "budwood", "DEAP", "DEAP's multiple")
+    row("µs a parent", ours * 1e6, theirs * 1e6, theirs / ours)
+
+
 def main():
+    lexicase()
+    print()
     peer, small_peer = deap(MILLION, MILLION, 2), deap(1000, 1900, 20)
     large = {scheme: budwood(scheme, MILLION, MILLION, 3) for scheme in SCHEMES}
     standard = large[SCHEMES[0]][0]

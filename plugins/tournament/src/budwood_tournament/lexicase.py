@@ -89,8 +89,13 @@ class EpsilonLexicase(Selection):
     def _tolerances(self, by_case: Floats) -> Floats:
         if self.epsilon is not None:
             return np.full(len(by_case), self.epsilon)
-        deviations = np.abs(by_case - np.median(by_case, axis=1, keepdims=True))
-        return np.median(deviations, axis=1)
+        return _medians(np.abs(by_case - _medians(by_case)[:, None]))
+
+
+def _medians(rows: Floats) -> Floats:
+    """Of each row. NumPy sorts with vector instructions, which is quicker than its median."""
+    ordered, length = np.sort(rows), rows.shape[1]
+    return (ordered[:, (length - 1) // 2] + ordered[:, length // 2]) / 2
 
 
 def _case_errors(population: Population, step: Step) -> Floats:
@@ -111,7 +116,8 @@ def _survivors(
     # The pools of the undecided events lie end to end in `pooled`; `sizes` says where they part.
     errors = by_case[first]
     is_kept = errors <= (errors.min(axis=1) + tolerances[first])[:, None]
-    events, sizes, pooled = np.arange(count), is_kept.sum(axis=1), is_kept.nonzero()[1]
+    events, sizes = np.arange(count), is_kept.sum(axis=1)
+    pooled = np.flatnonzero(is_kept) - (events * len(members)).repeat(sizes)
     for case_of_event in later:
         if (is_decided := sizes == 1).any():
             is_winner = is_decided.repeat(sizes)

@@ -19,7 +19,11 @@ from budwood.contracts import Command
 from budwood.errors import BudwoodError
 from budwood.registry import installed
 
-_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
+_STOP_HANDLERS = {
+    signal.SIGINT: signal.default_int_handler,
+    # Passed on as Ctrl-C, so that it keeps the best so far, and waits wherever that must wait.
+    signal.SIGTERM: lambda *_: signal.raise_signal(signal.SIGINT),
+}
 _OWN_COMMANDS = Command("run", run), Command("plugins", plugins), Command("new-plugin", new_plugin)
 _PLUGIN_OF_COMMAND = {
     **dict.fromkeys(("fit", "predict", "export"), "tabular"),
@@ -38,8 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # To be told to terminate is the same as Ctrl-C: both keep the best so far.
-    before = [signal.signal(number, signal.default_int_handler) for number in _STOP_SIGNALS]
+    before = {number: signal.signal(number, stop) for number, stop in _STOP_HANDLERS.items()}
     try:
         app = _assemble()
         _check_installed(sys.argv[1:] if arguments is None else arguments)
@@ -49,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(2)
     finally:
         log.removeHandler(handler)
-        for number, earlier in zip(_STOP_SIGNALS, before, strict=True):
+        for number, earlier in before.items():
             signal.signal(number, earlier)
 
 

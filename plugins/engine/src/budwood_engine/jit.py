@@ -20,6 +20,8 @@ from filelock import FileLock
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
+from budwood_engine.interrupts import uninterrupted
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Division by zero must give an infinity: a branch that raises would stop a loop from vectorising.
@@ -35,7 +37,7 @@ def compiled(function: F, fastmath: frozenset[str] = frozenset()) -> F:
     named, folder = _for_the_cache(function, {}, sorted(fastmath))
     dispatcher = numba.njit(named, cache=bool(folder), fastmath=set(fastmath), **_OPTIONS)
     dispatcher.compile = _compiling(folder)(dispatcher.compile)
-    return cast(F, dispatcher)
+    return cast(F, uninterrupted(dispatcher))
 
 
 def inlined(function: F, fastmath: frozenset[str] = frozenset()) -> F:

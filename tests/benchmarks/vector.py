@@ -7,10 +7,7 @@ import numpy as np
 from benchmarks.measuring import DATA, header, row, timed
 from budwood import Recipe, evolve
 
-DEAP_POPULATION = {"bcw": 1000, "ion": 1000, "spa": 100}
-"""On spa the paper's 1,000 would take DEAP many minutes. It shares no work between individuals, so
-fewer cost it nothing; but its rate varies with the trees that a run happens to evolve."""
-
+TABLES = "bcw", "ion", "spa"
 SEEDS = range(3)
 ONE = np.float32(1)
 
@@ -113,7 +110,7 @@ class Deap:
         return tools.selBest(population, 1)[0].fitness.values[0]
 
 
-def main(tables=DEAP_POPULATION):
+def main(tables=TABLES):
     header("table", "rows × features", "budwood G/s", "a run, s", "DEAP G/s", "a run, s", "ratio")
     for name in tables:
         problem = {"name": "table", "data": DATA / "benchmarks" / f"{name}.csv"}
@@ -129,7 +126,7 @@ def main(tables=DEAP_POPULATION):
         random.seed(0)
         peer = Deap(cases)
         with np.errstate(all="ignore"):
-            peer_seconds, _ = timed(peer.run, DEAP_POPULATION[name], recipe.generations)
+            peer_seconds, _ = timed(peer.run, recipe.population, recipe.generations)
         theirs = peer.effort / peer_seconds / 1e9
         shape = f"{len(cases):,} × {len(cases.inputs)}"
         row(name, shape, ours, seconds / len(runs), theirs, peer_seconds, ours / theirs)

@@ -1,12 +1,12 @@
 """A table's bytes, from a file or standard input, unpacked and decoded."""
 
-import gzip
 import io
 import os
 import sys
-import zlib
 from pathlib import Path
 from typing import IO, Any
+
+from zlib_ng import gzip_ng, zlib_ng
 
 from budwood import BudwoodError
 from budwood_tabular.limits import MOST_BYTES
@@ -21,9 +21,9 @@ def read_bytes(source: str) -> bytes:
                 check_size(os.fstat(file.fileno()).st_size, source)
                 data = _at_most_the_limit(file, source)
         if data.startswith(b"\x1f\x8b"):
-            return _at_most_the_limit(gzip.GzipFile(fileobj=io.BytesIO(data)), source)
+            return _at_most_the_limit(gzip_ng.open(io.BytesIO(data)), source)
         return data
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib_ng.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise BudwoodError(f"Cannot read {source}: {reason}.") from error
 

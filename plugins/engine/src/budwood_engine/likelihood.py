@@ -19,6 +19,7 @@ Narrow: TypeAlias = NDArray[np.float32]
 _summing = partial(inlined, fastmath=SUMS_IN_ANY_ORDER)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _LEAST_CURVATURE = np.float32(1e-6)
+_LONGEST_ODDS = np.float32(1e35)
 _LEAST_RELATIVE_DEVIATION = 1e-4
 """A term that varies less than this, against its mean, has too few float32 digits left."""
 
@@ -30,6 +31,16 @@ class Sample(NamedTuple):
     """The standardised target or, for each row of `scores`, 1 where that is the row's class."""
     weights: Narrow
     total_weight: float
+
+
+class State(NamedTuple):
+    """One program on the rows. The parts of its softmax are kept, so a step takes one exp a row."""
+
+    scores: Narrow
+    odds: Narrow
+    """exp(scores - reference)."""
+    reference: Narrow
+    total: Narrow
 
 
 @partial(compiled, fastmath=SUMS_IN_ANY_ORDER)
@@ -71,47 +82,74 @@ def add_multiple(out: Narrow, column: Narrow, weight: float) -> None:
 
 
 @_summing
-def _softmax_parts(scores: Narrow, targets: Narrow, of_true_class: Narrow, total: Narrow) -> None:
-    """The score of each row's own class, and the sum of every class's odds against it."""
-    fill(of_true_class, 0.0)
-    fill(total, 0.0)
-    for index in range(len(scores)):
-        score, target = scores[index], targets[index]
-        for row in range(len(score)):
-            of_true_class[row] += target[row] * score[row]
-    for index in range(len(scores)):
-        score = scores[index]
-        for row in range(len(score)):
-            total[row] += maths.clipped_exp(score[row] - of_true_class[row])
+def _pick_own_class(out: Narrow, by_class: Narrow, targets: Narrow) -> None:
+    fill(out, 0.0)
+    for index in range(len(by_class)):
+        values, target = by_class[index], targets[index]
+        for row in range(len(out)):
+            out[row] += target[row] * values[row]
+
+
+@inlined
+def _exponentiate(state: State, which: int) -> None:
+    score, odds, reference = state.scores[which], state.odds[which], state.reference
+    for row in range(len(score)):
+        odds[row] = maths.clipped_exp(score[row] - reference[row])
+
+
+@inlined
+def _add_up_odds(state: State) -> None:
+    # Afresh, since taking one class's old odds from the total could cancel all its digits.
+    fill(state.total, 0.0)
+    for index in range(len(state.odds)):
+        add_multiple(state.total, state.odds[index], 1.0)
+
+
+@inlined
+def start_softmax(state: State, sample: Sample) -> None:
+    """Compute all the odds, against the score that each row's own class has now."""
+    _pick_own_class(state.reference, state.scores, sample.targets)
+    for which in range(len(state.scores)):
+        _exponentiate(state, which)
+    _add_up_odds(state)
+
+
+@inlined
+def update_softmax(state: State, which: int) -> None:
+    """Follow a change of one sum's scores."""
+    _exponentiate(state, which)
+    _add_up_odds(state)
 
 
 @_summing
-def total_loss(scores: Narrow, sample: Sample, spare: Narrow, other_spare: Narrow) -> float:
+def total_loss(state: State, sample: Sample, spare: Narrow) -> float:
     """The weighted sum of squared errors or, for classes, the negative log-likelihood."""
     weights, total = sample.weights, _ZERO
-    if len(scores) == 1:
-        score, target = scores[0], sample.targets[0]
+    if len(state.scores) == 1:
+        score, target = state.scores[0], sample.targets[0]
         for row in range(len(score)):
             total += weights[row] * (target[row] - score[row]) * (target[row] - score[row])
         return float(total)
-    _softmax_parts(scores, sample.targets, other_spare, spare)
+    _pick_own_class(spare, state.odds, sample.targets)
+    of_all = state.total
     for row in range(len(weights)):
-        total += weights[row] * maths.log(spare[row])
+        against = of_all[row] / spare[row]
+        total += weights[row] * maths.log(_LONGEST_ODDS if against > _LONGEST_ODDS else against)
     return float(total)
 
 
 @inlined
-def linearise(scores: Narrow, which: int, sample: Sample, slope: Narrow, curvature: Narrow) -> None:
+def linearise(state: State, which: int, sample: Sample, slope: Narrow, curvature: Narrow) -> None:
     """The first and second derivative of each row's log-likelihood by one sum, signed to ascend."""
-    score, target, weights = scores[which], sample.targets[which], sample.weights
-    if len(scores) == 1:
+    score, target, weights = state.scores[which], sample.targets[which], sample.weights
+    if len(state.scores) == 1:
         for row in range(len(score)):
             slope[row] = weights[row] * (target[row] - score[row])
             curvature[row] = weights[row]
         return
-    _softmax_parts(scores, sample.targets, slope, curvature)
+    odds, total = state.odds[which], state.total
     for row in range(len(score)):
-        chance = maths.clipped_exp(score[row] - slope[row]) / curvature[row]
+        chance = odds[row] / total[row]
         slope[row] = weights[row] * (target[row] - chance)
         curvature[row] = weights[row] * (chance * (_ONE - chance) + _LEAST_CURVATURE)
 

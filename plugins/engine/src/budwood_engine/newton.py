@@ -14,12 +14,15 @@ from budwood_engine.jit import compiled, inlined
 from budwood_engine.likelihood import (
     Narrow,
     Sample,
+    State,
     add_multiple,
     fill,
     linearise,
     normal_equations,
     shift_slope,
+    start_softmax,
     total_loss,
+    update_softmax,
 )
 
 LEAST_VARIANCE = 1e-12
@@ -41,7 +44,7 @@ class Terms(NamedTuple):
 
 
 class _Scratch(NamedTuple):
-    scores: Narrow
+    state: State
     slope: Narrow
     curvature: Narrow
     spare: Narrow
@@ -80,6 +83,14 @@ def _predict(score: Narrow, which: int, weights: Weights, terms: Terms) -> None:
     for term in range(weights.starts[which], weights.starts[which + 1]):
         if weights.of_terms[term]:
             add_multiple(score, terms.columns[terms.column_of[term]], weights.of_terms[term])
+
+
+@inlined
+def _move(which: int, row: int, weights: Weights, terms: Terms, state: State) -> None:
+    """Bring the state up to the new weights of sum `which`."""
+    _predict(state.scores[row], which, weights, terms)
+    if len(state.scores) > 1:
+        update_softmax(state, row)
 
 
 @inlined
@@ -184,15 +195,15 @@ def _step(
     scratch: _Scratch,
 ) -> int:
     """Refit and prune sum `which`, whose values are `scores[row]`. Count its unknowns."""
-    is_regression, error = len(scratch.scores) == 1, 0.0
+    is_regression, error = len(scratch.state.scores) == 1, 0.0
     if is_regression:
         # The quadratic is exact, so the terms that leave can simply be gone from the start.
         for term in range(weights.starts[which], weights.starts[which + 1]):
             weights.of_terms[term] *= not weights.is_leaving[term]
-        _predict(scratch.scores[row], which, weights, terms)
-        error = total_loss(scratch.scores, sample, scratch.slope, scratch.spare)
+        _predict(scratch.state.scores[row], which, weights, terms)
+        error = total_loss(scratch.state, sample, scratch.spare)
         ridge *= error / sample.total_weight
-    linearise(scratch.scores, row, sample, scratch.slope, scratch.curvature)
+    linearise(scratch.state, row, sample, scratch.slope, scratch.curvature)
     size = _gather(which, weights, terms, scratch)
     normal_equations(
         scratch.hessian,
@@ -211,7 +222,7 @@ def _step(
     weights.intercepts[which] = _solution(0, size, weights, scratch)
     for i in range(1, size):
         weights.of_terms[scratch.term_at[i]] = _solution(i, size, weights, scratch)
-    _predict(scratch.scores[row], which, weights, terms)
+    _move(which, row, weights, terms, scratch.state)
     return size
 
 
@@ -231,7 +242,7 @@ def _backtrack(
     loss = np.inf
     for _ in range(_HALVINGS):
         loss, growth, has_dropped = (
-            total_loss(scratch.scores, sample, scratch.slope, scratch.spare),
+            total_loss(scratch.state, sample, scratch.spare),
             0.0,
             False,
         )
@@ -240,7 +251,7 @@ def _backtrack(
             has_dropped |= weights.is_leaving[scratch.term_at[i]]
         if (
             has_dropped
-            or len(scratch.scores) == 1
+            or len(scratch.state.scores) == 1
             or loss + ridge / 2 * growth <= to_beat * (1 + 1e-5)
         ):
             break
@@ -248,7 +259,7 @@ def _backtrack(
         for i in range(1, size):
             term = scratch.term_at[i]
             weights.of_terms[term] = (weights.of_terms[term] + scratch.before[i]) / 2
-        _predict(scratch.scores[row], which, weights, terms)
+        _move(which, row, weights, terms, scratch.state)
     return loss
 
 
@@ -292,15 +303,16 @@ def _fit_program(
     sample: Sample,
     scratch: _Scratch,
 ) -> tuple[float, float]:
-    has_weights, is_regression = False, len(scratch.scores) == 1
+    has_weights, is_regression = False, len(scratch.state.scores) == 1
     for row in range(sums):
         has_weights |= _to_standard_units(first + row, weights, terms)
-        _predict(scratch.scores[row], first + row, weights, terms)
+        _predict(scratch.state.scores[row], first + row, weights, terms)
     rounds = rounds if has_weights or is_regression else max(rounds, _ROUNDS_FROM_NOTHING)
     loss = np.inf
-    if rounds > 1 and not is_regression:
-        loss = total_loss(scratch.scores, sample, scratch.slope, scratch.spare)
     for _ in range(rounds):
+        if not is_regression:
+            start_softmax(scratch.state, sample)
+            loss = total_loss(scratch.state, sample, scratch.spare) if rounds > 1 else loss
         earlier = loss
         for which in range(first, first + sums):
             if weights.is_changed[which]:
@@ -313,7 +325,7 @@ def _fit_program(
     for row in range(sums):
         penalty += _to_own_units(first + row, ridge, weights, terms)
     if loss == np.inf:
-        loss = total_loss(scratch.scores, sample, scratch.slope, scratch.spare)
+        loss = total_loss(scratch.state, sample, scratch.spare)
     return loss, penalty
 
 
@@ -326,9 +338,10 @@ def fit_weights(
     sums, most = len(weights.intercepts) // programs, 1
     for which in range(programs * sums):
         most = max(most, weights.starts[which + 1] - weights.starts[which] + 1)
-    by_row, square = np.zeros((3, rows), np.float32), np.empty((most, most))
+    by_row, square = np.zeros((5, rows), np.float32), np.empty((most, most))
+    by_sum = np.zeros((2, len(sample.targets), rows), np.float32)
     scratch = _Scratch(
-        np.zeros((len(sample.targets), rows), np.float32),
+        State(by_sum[0], by_sum[1], by_row[3], by_row[4]),
         by_row[0],
         by_row[1],
         by_row[2],

@@ -25,7 +25,7 @@ _REGRESSION_RIDGE = 0.1
 _RIDGE_WHILE_CHOOSING = 2.5
 """For two classes, times a linear model's: it leaves less to gain from terms that fit noise."""
 
-_VALUES_IN_A_BATCH = 1 << 23
+_VALUES_IN_A_BATCH = 1 << 25
 """Nodes × rows. The columns of a batch's terms should stay in cache while its sums are fitted."""
 
 _ROWS_TO_REFIT = 1 << 17
@@ -130,7 +130,9 @@ class SumScorer(FormulaScorer):
             fitted = fit_weights(weights, terms, sample, ridge, limits[slice(*ends)], rounds)
             return self._space.reweighted(batch, weights), *fitted
 
-        marks = np.arange(0, len(programs.nodes), max(1, _VALUES_IN_A_BATCH // len(sample.weights)))
+        nodes = len(programs.nodes)
+        in_a_batch = min(_VALUES_IN_A_BATCH // len(sample.weights), nodes // self._threads) + 1
+        marks = np.arange(0, nodes, in_a_batch)
         batches = list(pairwise(np.unique([*programs.offsets.searchsorted(marks), len(programs)])))
         if self._threads == 1:
             results = list(map(fit_batch, batches))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, environment_on_top
+from support import ROOT, environment_on_top, run_in
 
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 PAGES = [
@@ -43,6 +43,12 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         elif language == "sh":
             done = subprocess.run(["bash", "-ec", code], capture_output=True, text=True)
             assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
+
+
+def test_the_reference_is_that_of_the_code():
+    code = "import write_reference; print(write_reference.page(), end='')"
+    written = run_in(ROOT / "docs", sys.executable, "-X", "utf8", "-c", code).stdout
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == written, "Run `nox -s docs`."
 
 
 def test_the_tutorial_builds_the_example_plugin_exactly():

@@ -1,5 +1,6 @@
 """Each documented way to install with pip, in a new environment. `nox -s installs` runs these."""
 
+import re
 import sys
 import zipfile
 
@@ -8,13 +9,20 @@ import pytest
 from support import run_in
 
 
-@pytest.mark.parametrize("way", ["folder", "git", "wheels"])
+def test_the_first_command_of_the_readme_runs_the_main_job(checkout, tmp_path):
+    run_in(tmp_path, "git", "clone", checkout, ".")
+    first, second = re.findall(r"(?m)^\$ (.*)", (checkout / "README.md").read_text("utf-8"))
+    assert "never saw" in run_in(tmp_path, "bash", "-ec", first).stdout
+    assert second in (checkout / ".ci/run").read_text("utf-8").splitlines()
+
+
+@pytest.mark.parametrize("way", ["git", "wheels"])
 def test_the_main_job_runs(way, checkout, wheels, tmp_path):
-    sources = {"folder": [checkout], "git": [f"git+{checkout.as_uri()}"], "wheels": wheels.values()}
+    sources = {"git": [f"git+{checkout.as_uri()}"], "wheels": wheels.values()}
     run_in(tmp_path, sys.executable, "-m", "venv", "env")
     run_in(tmp_path, "env/bin/pip", "install", "--no-compile", *sources[way])
     # The default search takes long to compile, and the matrix runs it from the wheels.
-    search = [] if way == "folder" else ["--preset", "classic", "--generations", "3"]
+    search = ["--preset", "classic", "--generations", "3"]
     fitted = run_in(tmp_path, "env/bin/budwood", "fit", "example:breast-cancer", *search)
     assert "never saw" in fitted.stdout
 

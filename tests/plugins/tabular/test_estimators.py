@@ -51,6 +51,15 @@ def test_many_classes_on_few_noisy_rows_are_not_overconfident(rng):
     assert ours < peer
 
 
+def test_an_outlier_at_the_edge_does_not_make_predictions_explode_beyond_it(rng):
+    X = rng.uniform(1, 10, (200, 3))
+    y = X[:, 0] + X[:, 1] + rng.normal(size=200)
+    y[X[:, 0].argmax()] += 15
+    beyond = np.array([[11.0, 5, 5], [11, 1, 10], [11, 10, 1]])
+    found = FormulaRegressor(generations=60, random_state=0).fit(X, y).predict(beyond)
+    np.testing.assert_allclose(found, beyond[:, 0] + beyond[:, 1], atol=2)
+
+
 def test_a_law_is_recovered_and_printed_simply(rng):
     frame = pd.DataFrame(rng.uniform(1, 5, (300, 3)), columns=["m", "M", "r"])
     found = FormulaRegressor(generations=40, random_state=0).fit(

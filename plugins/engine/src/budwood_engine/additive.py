@@ -90,11 +90,14 @@ class FittedWeights(Fitness):
     )
     node_price: float | None = parameter(
         None,
-        help="The price of each node of any other term: 0.6 for over two classes, else 1.",
+        help="The price of a node of any other term: 3, or 1 for two classes, or 0.6 for more.",
         at_least=0,
     )
     constant_price: float = parameter(
         2.0, help="The further price of a constant, which the search tunes to fit.", at_least=0
+    )
+    tail_price: float = parameter(
+        1.0, help="In regression, the further price of a term's excess kurtosis.", at_least=0
     )
     ridge: float | None = parameter(
         None, help="The ridge on standardised terms; by default a linear model's.", above=0

@@ -44,9 +44,9 @@ class State(NamedTuple):
 
 
 @partial(compiled, fastmath=SUMS_IN_ANY_ORDER)
-def standardise(columns: Narrow, sample: Sample) -> tuple[Floats, Floats]:
-    """Standardise each column in place. Return the means and deviations, NaN if useless."""
-    means, deviations = np.empty(len(columns)), np.empty(len(columns))
+def standardise(columns: Narrow, sample: Sample) -> Floats:
+    """Standardise each column in place. Return means, deviations (NaN if useless) and kurtoses."""
+    moments = np.empty((3, len(columns)))
     weights = sample.weights
     for index in range(len(columns)):
         column, total, squares = columns[index], 0.0, 0.0
@@ -57,15 +57,20 @@ def standardise(columns: Narrow, sample: Sample) -> tuple[Floats, Floats]:
         mean = total / sample.total_weight
         deviation = np.sqrt(squares / sample.total_weight - mean * mean)
         is_usable = max(_LEAST_RELATIVE_DEVIATION * abs(mean), 1e-30) < deviation < 1e30
-        means[index], deviations[index] = mean, deviation if is_usable else np.nan
-        _rescale(column, np.float32(mean), np.float32(1 / deviation))
-    return means, deviations
+        fourths = _rescale(column, np.float32(mean), np.float32(1 / deviation), weights)
+        moments[0, index], moments[1, index] = mean, deviation if is_usable else np.nan
+        moments[2, index] = fourths / sample.total_weight if is_usable else 0
+    return moments
 
 
-@inlined
-def _rescale(column: Narrow, shift: np.float32, factor: np.float32) -> None:
+@_summing
+def _rescale(column: Narrow, shift: np.float32, factor: np.float32, weights: Narrow) -> float:
+    """Return the weighted sum of the fourth powers of the result."""
+    total = _ZERO
     for row in range(len(column)):
-        column[row] = (column[row] - shift) * factor
+        value = column[row] = (column[row] - shift) * factor
+        total += weights[row] * (value * value) * (value * value)
+    return float(total)
 
 
 @inlined

@@ -21,6 +21,10 @@ from budwood_engine.newton import LEAST_VARIANCE, Terms, fit_weights
 from budwood_engine.ridge import choose_ridge
 from budwood_engine.scorers import FormulaScorer
 
+_USUAL_PRICES = {0: (1.0, 3.0), 2: (0.4, 1.0), 3: (0.4, 0.6)}
+"""Of a variable and of a node, by classes. A classifier's ridge does part of a price's work."""
+
+_NORMAL_KURTOSIS = 3
 _REGRESSION_RIDGE = 0.1
 _RIDGE_WHILE_CHOOSING = 2.5
 """For two classes, times a linear model's: it leaves less to gain from terms that fit noise."""
@@ -101,9 +105,8 @@ class SumScorer(FormulaScorer):
         programs = archive.members.programs.join(copies)
         limits = np.concatenate((np.full(len(archive.members), limit), smaller))
         # Every term has paid its price already, so only the limits may drop any now.
-        unpriced = attrs.evolve(
-            self._fitness, rows=_ROWS_TO_REFIT, variable_price=0, node_price=0, constant_price=0
-        )
+        free = dict.fromkeys(("variable_price", "node_price", "constant_price", "tail_price"), 0)
+        unpriced = attrs.evolve(self._fitness, rows=_ROWS_TO_REFIT, **free)
         refitter = SumScorer(unpriced, self._space, self._cases, self._threads)
         programs, _ = refitter._fit(programs, limits, _REFITTING_ROUNDS)
         found = (programs.between(index, index + 1) for index in range(len(programs)))
@@ -119,14 +122,13 @@ class SumScorer(FormulaScorer):
             weights.is_changed[:] |= rounds > 1
             tape = machine.tape(graph)
             columns = machine.outputs(tape)
-            means, deviations = standardise(columns, sample)
+            means, deviations, kurtoses = standardise(columns, sample)
             bounds = intervals.bounds(graph.vertices, self._rules, self._setting.ranges)[
                 graph.roots
             ]
             weights.is_leaving[:] |= np.isnan(bounds[:, 0])
-            terms = Terms(
-                columns, means, deviations, tape.result_of.astype(np.intp), self._prices(weights)
-            )
+            prices = self._prices(weights, kurtoses[tape.result_of])
+            terms = Terms(columns, means, deviations, tape.result_of.astype(np.intp), prices)
             fitted = fit_weights(weights, terms, sample, ridge, limits[slice(*ends)], rounds)
             return self._space.reweighted(batch, weights), *fitted
 
@@ -144,13 +146,15 @@ class SumScorer(FormulaScorer):
         penalised = self._penalised(*totals, sample.total_weight)
         return reduce(Programs.join, fitted), penalised
 
-    def _prices(self, weights: Weights) -> Floats:
+    def _prices(self, weights: Weights, kurtoses: Floats) -> Floats:
         fitness, classes = self._fitness, self._cases.classes
-        # Under the ridge that classes get, a further weight is nearly free.
-        variable, node = fitness.variable_price, fitness.node_price
-        variable = (0.4 if classes else 1.0) if variable is None else variable
-        node = (0.6 if classes > 2 else 1.0) if node is None else node
+        variable, node = _USUAL_PRICES[min(classes, 3)]
+        variable = variable if fitness.variable_price is None else fitness.variable_price
+        node = node if fitness.node_price is None else fitness.node_price
         other = weights.sizes * node + weights.constants * fitness.constant_price
+        if not classes:
+            # A term that stands out on a few rows can fit them alone, and explode just past them.
+            other = other + fitness.tail_price * np.maximum(kurtoses - _NORMAL_KURTOSIS, 0)
         return np.where(weights.is_variable, np.float64(variable), other)
 
     def _penalised(self, losses: Floats, penalties: Floats, rows: float) -> Floats:

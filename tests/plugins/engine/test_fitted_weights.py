@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import kurtosis
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
@@ -49,9 +50,9 @@ def test_regression_is_least_squares(weights):
         500 if weights is None else weights.sum(),
     )
     assert evaluator.test(population, Step(0))[0] == pytest.approx(error, rel=1e-5)
-    assert population.losses[0] == pytest.approx(
-        error * np.exp(2 * (3 + 1) / rows), rel=0.02 / rows
-    )
+    excess_kurtosis = kurtosis((A * B).repeat(1 if weights is None else weights.astype(int)))
+    price = 1 + 3 * 3 + excess_kurtosis  # of c, and of the three nodes and the tails of a * b
+    assert population.losses[0] == pytest.approx(error * np.exp(2 * price / rows), rel=0.02 / rows)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -13,7 +13,9 @@ SMALL = {"problem": PROBLEM, "preset": "formula", "population": 40, "generations
 )
 def test_children_are_well_formed_and_within_the_limits(problem, primitives):
     limits = {"max_size": 30, "max_term_size": 6}
-    result = evolve(Recipe(SMALL, problem=problem, primitives=primitives, representation=limits))
+    cheap = {"fitness": {"node_price": 1, "tail_price": 0}}  # so that every child keeps a term
+    recipe = Recipe(SMALL, cheap, problem=problem, primitives=primitives, representation=limits)
+    result = evolve(recipe)
     space, population = result.run.space, result.state.population
     trees, owners = space.term_trees(population.programs)
     assert (trees.lengths.max() <= 6, len(set(owners))) == (True, 40)

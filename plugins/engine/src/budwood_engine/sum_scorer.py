@@ -179,8 +179,7 @@ class SumScorer(FormulaScorer):
         padding = -len(cases) % _VECTOR
         padded = cases.take(np.pad(np.arange(len(cases)), (0, padding)))
         if cases.classes:
-            labels = np.arange(cases.classes) if cases.classes > 2 else np.array([1, 0])
-            targets = padded.target == labels[:, np.newaxis]
+            targets = _is_of_class(padded)
         else:
             targets = (padded.target[np.newaxis] - self._setting.shift) / self._setting.scale
         narrow = np.pad(weights, (0, padding)).astype(np.float32)
@@ -218,8 +217,14 @@ def _linear_ridge(cases: Dataset) -> float:
     weights = np.ones(len(cases)) if cases.weights is None else cases.weights
     spreads = np.array([spread(column, weights) for column in cases.columns])
     columns = (cases.columns - spreads[:, :1]) / np.where(spreads[:, 1:] > 0, spreads[:, 1:], 1)
-    labels = np.arange(cases.classes) if cases.classes > 2 else np.array([1])
-    return choose_ridge(columns, 1.0 * (cases.target == labels[:, np.newaxis]), weights)
+    sums = cases.classes if cases.classes > 2 else 1
+    return choose_ridge(columns, _is_of_class(cases)[:sums], weights)
+
+
+def _is_of_class(cases: Dataset) -> Floats:
+    """A row for each class, with 1 on its cases. Of two, the one that the sum scores is first."""
+    labels = np.arange(cases.classes) if cases.classes > 2 else np.array([1, 0])
+    return np.asarray(cases.target == labels[:, np.newaxis], np.float64)
 
 
 def _sampled(cases: Dataset, rows: int) -> Dataset:

@@ -4,9 +4,9 @@ import nox
 
 nox.options.default_venv_backend = "uv"
 nox.options.reuse_venv = "yes"
-nox.options.sessions = ["lint", "tests", "docs", "installs"]
+nox.options.sessions = ["lint", "tests", "docs", "installs", "matrix"]
 
-PYTHONS = ["3.11", "3.12", "3.13"]  # uv must be able to find each, as on the PATH
+MATRIX = "tests/packaging/test_matrix.py"
 PACKAGING = ["pytest", "--numprocesses=auto", "--dist=loadgroup"]
 
 
@@ -39,19 +39,19 @@ def tests(session):
 
 @nox.session
 def installs(session):
-    """Each documented way to install, each scaffold, and each package alone, on one Python."""
+    """Each documented way to install, and each scaffold."""
     sync(session, "test")
-    session.run(*PACKAGING, "tests/packaging", "-k", "not lowest", *session.posargs)
+    session.run(*PACKAGING, "tests/packaging", f"--ignore={MATRIX}", *session.posargs)
 
 
 @nox.session
 def matrix(session):
-    """The wheels together, apart and on their lowest dependencies, on every supported Python."""
+    """The wheels, each alone and all together, on the lowest and on the latest dependencies.
+
+    Those that need no numba also run on free-threaded Python, if `python3.15t` is on the path.
+    """
     sync(session, "test")
-    pythons = [f"--python={python}" for python in PYTHONS]
-    session.run(
-        *PACKAGING, "--verbose", "tests/packaging/test_matrix.py", *pythons, *session.posargs
-    )
+    session.run(*PACKAGING, MATRIX, *session.posargs)
 
 
 @nox.session

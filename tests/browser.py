@@ -1,12 +1,11 @@
-"""Opens a file in headless Chromium. The test is skipped where there is none."""
+"""Opens a file in headless Chromium."""
 
 import os
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-import pytest
+from support import program
 
 _FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -26,14 +25,12 @@ def screenshot(page, picture, width=1100, height=1600):
 
 
 def _chromium(page, *flags):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        pytest.skip("Chromium is not installed")
+    chromium = program("chromium", "chromium-browser")
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         flags = (*flags, "--no-sandbox")  # it will not start as root otherwise
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         address = Path(page).resolve().as_uri()
-        command = [program, *_FLAGS, f"--user-data-dir={profile}", *flags, address]
+        command = [chromium, *_FLAGS, f"--user-data-dir={profile}", *flags, address]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300)
     assert done.returncode == 0, done.stderr
     return done.stdout

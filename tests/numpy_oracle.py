@@ -1,6 +1,7 @@
 """A plain NumPy interpreter of formulas, written apart from the engine, to check it against."""
 
 import numpy as np
+from scipy.special import erf
 
 from budwood_engine import Variable
 
@@ -26,6 +27,7 @@ EXACT = {
     "min": np.minimum,
     "max": np.maximum,
     "abs": np.abs,
+    "floor": lambda a: np.where(np.isinf(a), np.nan, np.floor(a)),
     "sqrt": np.sqrt,
     "psqrt": lambda a: np.sqrt(np.abs(a)),
     "gt": lambda a, b: _truth(a > b, a, b),
@@ -47,6 +49,9 @@ ROUNDED = {
     "sin": np.sin,
     "cos": np.cos,
     "tanh": np.tanh,
+    "asin": np.arcsin,
+    "atan": np.arctan,
+    "erf": erf,
     "pow": _power,
 }
 

@@ -1,6 +1,7 @@
 """What tests of several packages share."""
 
 import os
+import shutil
 import subprocess
 import venv
 from pathlib import Path
@@ -84,6 +85,13 @@ class BetterOfTwo(Selection):
     def select(self, population, ranks, count, step):
         a, b = step.rng.integers(len(ranks), size=(2, count))
         return np.where(ranks[a] <= ranks[b], a, b)
+
+
+def program(*names):
+    """The path of a program that a test needs. Without it, CI fails and anything else skips."""
+    if found := next(filter(None, map(shutil.which, names)), None):
+        return found
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
 
 
 def one_max(**settings):

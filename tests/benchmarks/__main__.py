@@ -11,7 +11,7 @@ for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ[f"{library}_NUM_THREADS"] = "1"
 
 modules = {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])}
-benchmarks = sorted(modules - {"__main__", "measuring"})
+benchmarks = sorted(modules - {"__main__", "measuring", "peers"})
 if strangers := set(sys.argv[1:]) - set(benchmarks):
     sys.exit(f"No benchmark {', '.join(strangers)}. Choose from {', '.join(benchmarks)}.")
 

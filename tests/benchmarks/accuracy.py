@@ -34,7 +34,7 @@ def cross_validated(model, table):
     """The mean score, the mean seconds of a fit, and the fitted models."""
     frame = pd.read_csv(DATA / "benchmarks" / f"{table}.csv")
     folds = (StratifiedKFold if "class" in frame else KFold)(5, shuffle=True, random_state=0)
-    target = frame.iloc[:, -1].to_numpy(copy=True)  # Operon refuses pandas' read-only arrays
+    target = frame.iloc[:, -1].to_numpy()
     found = cross_validate(model, frame.iloc[:, :-1], target, cv=folds, return_estimator=True)
     return found["test_score"].mean(), found["fit_time"].mean(), found["estimator"]
 

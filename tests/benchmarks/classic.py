@@ -7,7 +7,6 @@ such limit, and keeps its own pressure against size.
 
 import operator
 import random
-import sys
 from statistics import median
 
 import numpy as np
@@ -15,6 +14,7 @@ from sklearn.datasets import make_friedman1
 from sklearn.metrics import r2_score
 
 from benchmarks.measuring import header, in_new_process, row, timed
+from benchmarks.peers import operon
 
 POPULATION, GENERATIONS, SIZE, TEST_ROWS = 1000, 100, 50, 5000
 ARITHMETIC = "add,sub,mul,div"
@@ -41,16 +41,14 @@ def budwood(functions, seed, threads=1, generations=GENERATIONS):
     )
 
 
-def operon(functions, seed):
-    from pyoperon.sklearn import SymbolicRegressor
-
+def by_operon(functions, seed, X, y, test_X):
     # Operon does not count its first generation.
-    return SymbolicRegressor(
+    return operon.fit(
+        *(X, y, test_X),
         allowed_symbols=f"{functions},constant,variable",
         population_size=POPULATION,
         generations=GENERATIONS - 1,
         max_length=SIZE,
-        n_threads=1,
         random_state=seed,
     )
 
@@ -141,11 +139,14 @@ def _constant():
     return random.uniform(-1, 1)
 
 
-ENGINES = {"budwood": budwood, "Operon": operon, "gplearn": gplearn, "DEAP": Deap}
+ENGINES = {"budwood": budwood, "gplearn": gplearn, "DEAP": Deap}
 
 
 def one_run(engine, functions, rows, seed):
     X, y, test_X, test_y = friedman(rows, seed)
+    if engine == "Operon":
+        found = by_operon(functions, seed, X, y, test_X)
+        return found.seconds, r2_score(test_y, found.predictions), np.nan
     seconds, model = timed(ENGINES[engine](functions, seed).fit, X, y)
     if engine == "budwood":
         assert len(model.history_) == GENERATIONS
@@ -177,9 +178,10 @@ def main():
 
     print()
     header("Engine", "Peak MB of a whole process, 10,000 rows")
-    for engine in ("budwood", "Operon"):
-        row(engine, in_new_process("-m", __name__, engine).megabytes)
+    row("budwood", in_new_process("-m", __name__).megabytes)
+    operon.worker.cache_clear()
+    row("Operon", by_operon(ARITHMETIC, 0, *friedman(10_000, 0)[:3]).megabytes)
 
 
 if __name__ == "__main__":
-    one_run(sys.argv[1], ARITHMETIC, 10_000, 0)
+    one_run("budwood", ARITHMETIC, 10_000, 0)

@@ -18,7 +18,7 @@ DATA = Path(os.environ.get("BUDWOOD_DATA", Path(__file__).parents[3] / "shared" 
 def hardware():
     features = get_host_cpu_features()
     vectors = next((name for name in ("avx512f", "avx2", "neon") if features.get(name)), "none")
-    libraries = ("numba", "numpy", "scikit-learn", "pyoperon", "gplearn", "deap")
+    libraries = ("numba", "numpy", "scikit-learn", "gplearn", "deap")
     return (
         f"{get_host_cpu_name()} ({vectors}), {os.cpu_count()} cores, {platform.system()}, "
         f"Python {platform.python_version()}, "

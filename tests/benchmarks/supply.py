@@ -10,8 +10,8 @@ from deap import algorithms, base, gp, tools
 from benchmarks.measuring import header, in_new_process, row, timed
 from budwood import Recipe, Run, Step, evolve
 from budwood_supply.schemas import exact_population_size
-from budwood_tabular.examples import Examples
-from budwood_tabular.problem import InMemory
+from budwood_tabular.tables.examples import Examples
+from budwood_tabular.tables.problem import InMemory
 
 PAIRS, POPULATION, GENERATIONS, HEIGHT, MAX_DEPTH = 64, 500, 20, 4, 17
 

@@ -11,9 +11,10 @@ import pytest
 
 import budwood
 from budwood import Archive, Offspring, Programs, Scores, installed, testing
-from budwood.defaults import Generational, LowestLoss
+from budwood.defaults import BestOfThree, Generational, LowestLoss
 from budwood.registry import KINDS
 from budwood.testing import toy
+from budwood_engine import Squared
 
 CONTRACTS = {
     kind: getattr(testing, f"{kind.title().replace('-', '')}Contract")
@@ -85,7 +86,7 @@ def faulty(sound, **methods):
 
 
 def selecting(select):
-    return faulty(toy.BetterOfTwo, select=lambda _, *arguments: select(*arguments))
+    return faulty(BestOfThree, select=lambda _, *arguments: select(*arguments))
 
 
 def ranking(rank):
@@ -119,14 +120,14 @@ def remembers_a_tuple(population, ranks, count, step):
 
 
 @attrs.frozen
-class Unstorable(toy.BetterOfTwo):
+class Unstorable(BestOfThree):
     sizes: frozenset = frozenset({2})
 
 
 ticks = itertools.count()
 RANKS = budwood.dense_ranks
 FAULTS = [
-    ("selection", "is_described", faulty(toy.BetterOfTwo, __doc__=None)),
+    ("selection", "is_described", faulty(BestOfThree, __doc__=None)),
     ("selection", "survive_as_json", Unstorable()),
     ("selection", "same_seed", selecting(lambda p, r, n, s: np.full(n, next(ticks) % 23))),
     ("selection", "resumes", selecting(remembers_a_tuple)),
@@ -168,6 +169,8 @@ FAULTS = [
     ("fitness", "untouched", scoring(lambda p: p.nodes.sort())),
     ("problem", "asked_for", faulty(toy.Target, cases=lambda *_: budwood.Cases())),
     ("sizing", "whole_number", faulty(budwood.Sizing, size=lambda *_: 2.5)),
+    ("loss", "costs_least", lambda prediction, target: prediction * target),
+    ("loss", "stated_slope", faulty(Squared, slope=lambda _, score, target: score - target)),
     ("primitive", "same_number", budwood.Function(lambda a: random.random(), "noise")),
     ("primitive", "nan", budwood.Function(lambda a: 1.0 if a > 0 else 0.0, "step")),
     (

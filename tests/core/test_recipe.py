@@ -114,4 +114,4 @@ def test_a_wrapper_wraps_the_component_of_the_layer_below():
     registry = copy.deepcopy(installed())
     registry.add(SimpleNamespace(budwood_fitnesses=hookimpl(lambda: [Wrapper])), "test")
     below = {"problem": "quartic", "fitness": "outputs:loss=absolute"}
-    assert Recipe(below, fitness="wrapper", registry=registry).fitness.inner.loss == "absolute"
+    assert Recipe(below, fitness="wrapper", registry=registry).fitness.inner.loss.name == "absolute"

@@ -78,3 +78,8 @@ def test_a_function_can_be_an_arm_of_a_study():
     assert sorted(run.recipe["selection"]["name"] for run in results.runs) == [
         *("function", "function", "standard", "standard")
     ]
+
+
+def test_a_recipe_that_names_no_selection_gets_the_cores():
+    result = evolve(Recipe(BITS, fitness=minus_ones, generations=30))
+    assert (result.recipe.selection.name, result.program) == ("best-of-three", "1" * 24)

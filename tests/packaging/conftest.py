@@ -1,23 +1,8 @@
 import shutil
-import sys
 
 import pytest
 
 from support import ROOT, run_in
-
-
-def pytest_addoption(parser):
-    parser.addoption("--python", action="append", help="Run the matrix on this Python, as 3.12.")
-
-
-def pytest_generate_tests(metafunc):
-    if "python" in metafunc.fixturenames:
-        pythons = metafunc.config.getoption("python") or ["{}.{}".format(*sys.version_info)]
-        if "lowest" in metafunc.function.__name__:  # old releases have no wheels for new Pythons
-            pythons = pythons[:1]
-        # A Python's cells share one environment, so they must also share one worker.
-        cells = [pytest.param(python, marks=pytest.mark.xdist_group(python)) for python in pythons]
-        metafunc.parametrize("python", cells)
 
 
 @pytest.fixture(scope="session")

@@ -38,8 +38,8 @@ assert not registry.failures, registry.failures
 for package in sys.argv[1:]:
     assert package in registry.versions, package
     root = import_module(package.replace("-", "_"))
-    for module in pkgutil.iter_modules(root.__path__, f"{root.__name__}."):
-        if not module.name.endswith((".reproduction", ".testing", ".__main__")):  # need extras
+    for module in pkgutil.walk_packages(root.__path__, f"{root.__name__}."):
+        if not {"reproduction", "testing", "__main__"} & set(module.name.split(".")):  # need extras
             import_module(module.name)
     for preset in (item.name for item, owner in registry.offers("preset") if owner == package):
         recipe = Recipe(problem=problem_for(preset), preset=preset, population=50, generations=3)

@@ -1,7 +1,10 @@
-"""The built wheels, together and apart. `nox -s matrix` runs these on every supported Python."""
+"""The built wheels, together and apart. `nox -s matrix` runs these."""
 
 import json
+import shutil
+import sys
 import tomllib
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -16,6 +19,7 @@ PROJECTS = {
 
 STUDY = 'problems = ["one-max"]\nrepeats = 5\ngrid = {population = [10, 20]}\n'
 COMMANDS = {
+    "budwood-benchmarks": ["run --problem quartic --generations 3"],
     "budwood-parsimony": ["run --problem one-max --ranking lexicographic"],
     "budwood-study": ["study study.toml --out study --jobs 2", "reproduce"],
     "budwood-supply": ["supply size --terminals 32 --leaves 16 --order 4"],
@@ -49,25 +53,36 @@ def example(checkout, tmp_path_factory):
     return next(dist.glob("*.whl"))
 
 
-@pytest.fixture
-def install(python, wheels, tmp_path_factory):
+# The cells of one resolution share an environment, so they must also share one worker.
+@pytest.fixture(
+    params=[pytest.param(r, marks=pytest.mark.xdist_group(r)) for r in ("highest", "lowest-direct")]
+)
+def install(request, wheels, tmp_path_factory):
+    return partial(
+        installed_in, tmp_path_factory.getbasetemp(), wheels, request.param, sys.executable
+    )
+
+
+def installed_in(base, wheels, resolution, python, names, *others):
     """Leaves exactly these packages, and what they declare, in an environment; returns its `bin`.
 
     Cells share the environment so that the engine, while it stays installed, compiles only once.
     Each sibling is given as a file, so no registry is asked for one.
     """
-
-    def install(names, *others, environment="matrix"):
-        folder = tmp_path_factory.getbasetemp() / f"{environment}-{python}"
-        if not folder.exists():
-            run_in(folder.parent, "uv", "venv", "--no-project", "--python", python, folder)
-        files = [wheels[name] for name in names]
-        # The core afresh, since removing budwood-all takes with it the script that the two share.
-        exactly = "--exact", "--reinstall-package=budwood", f"--python={folder}"
-        run_in(folder, "uv", "pip", "install", *exactly, *files, *others)
-        return folder / "bin"
-
-    return install
+    folder = base / f"{Path(python).name}-{resolution}"
+    if not folder.exists():
+        run_in(base, "uv", "venv", "--no-project", "--python", python, folder)
+    # Named outright, since uv lowers only the requirements that it is given itself.
+    declared = (
+        each for name in set(names) & PROJECTS.keys() for each in PROJECTS[name]["dependencies"]
+    )
+    floors = [each for each in declared if not each.startswith("budwood")]
+    # The core afresh, since removing budwood-all takes with it the script that the two share.
+    exactly = "--exact", "--reinstall-package=budwood", f"--python={folder}"
+    choice = f"--resolution={resolution}", "--only-binary=:all:", "--no-binary=clevercsv,liac-arff"
+    files = [wheels[name] for name in names]
+    run_in(folder, "uv", "pip", "install", *exactly, *choice, *files, *floors, *others)
+    return folder / "bin"
 
 
 def exercise(programs, names, folder):
@@ -104,14 +119,16 @@ def test_the_core_alone_says_what_to_install(install, tmp_path):
 
 
 def test_the_example_plugin_on_the_core_alone(install, example, checkout, tmp_path):
-    programs = install(["budwood"], example, "pytest")
+    programs = install(["budwood"], example, "pytest>=9")
     exercise(programs, ["budwood-bits"], tmp_path)
     run_in(checkout / "docs/examples/budwood-bits", programs / "pytest", "-c", "pyproject.toml")
 
 
-def test_the_lowest_declared_versions(install, example, tmp_path):
-    # Named outright, since uv lowers only the requirements that it is given itself.
-    declared = (each for project in PROJECTS.values() for each in project["dependencies"])
-    floors = [each for each in declared if not each.startswith("budwood")]
-    lowest = "--resolution=lowest-direct", "--only-binary=numpy,scipy,numba,matplotlib,scikit-learn"
-    exercise(install(PROJECTS, example, *floors, *lowest, environment="lowest"), PROJECTS, tmp_path)
+@pytest.mark.skipif(not shutil.which("python3.15t"), reason="python3.15t is not on the path")
+def test_all_that_needs_no_numba_on_free_threaded_python(wheels, example, tmp_path):
+    """numba has no free-threaded build for 3.15."""
+    names = [name for name in PROJECTS if not needs_engine(name)]
+    programs = installed_in(
+        tmp_path, wheels, "highest", shutil.which("python3.15t"), names, example
+    )
+    exercise(programs, [*names, "budwood-bits"], tmp_path)

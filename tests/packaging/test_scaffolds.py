@@ -54,13 +54,13 @@ def use_the_primitive(shell, folder):
     np.savetxt(folder / "data.csv", np.c_[x, y], delimiter=",", header="x,y", comments="")
     search = "--preset classic --primitives my_idea,mul --scaling none --generations 3 --seed 0"
     shell(f"budwood fit data.csv {search} --out model.json")
-    assert json.loads((folder / "model.json").read_text())["primitives"] == ["my_idea"]
+    assert json.loads((folder / "model.json").read_text())["functions"].keys() == {"my_idea"}
     predicted = shell("budwood predict model.json data.csv").splitlines()[1:]
     np.testing.assert_allclose(np.array(predicted, float), y, atol=1e-4)
 
 
 @pytest.mark.parametrize(
-    "kind", ["selection", "primitive", "fitness", "best-of-run", "representation"]
+    "kind", ["selection", "primitive", "fitness", "loss", "best-of-run", "representation"]
 )
 def test_a_scaffold_installs_runs_passes_its_tests_and_uninstalls(kind, shell, tmp_path):
     def packages():
@@ -74,6 +74,7 @@ def test_a_scaffold_installs_runs_passes_its_tests_and_uninstalls(kind, shell, t
     try:
         assert "budwood-my-idea" in packages()
         recipe = json.loads(shell(f"{run} --generations 3 --json"))["recipe"]
+        recipe |= {"loss": recipe["fitness"].get("loss")}
         used = recipe["primitives"] if kind == "primitive" else recipe[kind.replace("-", "_")]
         assert "my_idea" in used if kind == "primitive" else used["name"] == "my-idea"
         assert " passed" in shell(test)
@@ -83,4 +84,4 @@ def test_a_scaffold_installs_runs_passes_its_tests_and_uninstalls(kind, shell, t
         shell("pip uninstall --yes budwood-my-idea")
     assert "budwood-my-idea" not in packages()
     if kind == "primitive":
-        assert "not installed" in shell("budwood predict model.json data.csv", status=2)
+        assert len(shell("budwood predict model.json data.csv").splitlines()) == 62

@@ -3,9 +3,11 @@
 These names and those of `budwood.cli` and `budwood.testing` are public; the modules behind are not.
 """
 
+from budwood.adapters import FunctionLoss, Program, Simulator
 from budwood.archive import Archive, pareto_front
 from budwood.arrays import Floats, Ints
-from budwood.cases import Cases, Problem, Scaling, stratified_sample
+from budwood.bound import Scorer, Scores, Space
+from budwood.cases import Cases, Scaling, stratified_sample
 from budwood.checkpoint import Checkpoint, Checkpointer
 from budwood.component import Component, parameter, parameters_of
 from budwood.contracts import (
@@ -13,16 +15,13 @@ from budwood.contracts import (
     Command,
     Fitness,
     Observer,
-    Offspring,
     Plan,
     Preset,
+    Problem,
     Ranking,
     Representation,
-    Scorer,
-    Scores,
     Selection,
     Sizing,
-    Space,
     Survival,
     Variation,
 )
@@ -31,7 +30,8 @@ from budwood.errors import BudwoodError, listing, unknown
 from budwood.files import atomic_write, check_outputs
 from budwood.hookspecs import hookimpl
 from budwood.loop import evolve
-from budwood.population import Evaluator, Population
+from budwood.losses import IDENTITY_LINK, LOG_LINK, LOGIT_LINK, Link, Loss
+from budwood.population import Evaluator, Offspring, Population
 from budwood.primitives import (
     Function,
     Inputs,
@@ -46,12 +46,14 @@ from budwood.recipe import Recipe, read_settings
 from budwood.registry import Registry, installed
 from budwood.result import Interrupted, Result, versions
 from budwood.run import Run, usable_cores
-from budwood.scripts import Program, Simulator
-from budwood.specs import build, build_primitives, parse_spec, to_data
+from budwood.specs import build, build_primitives, in_brief, parse_spec, to_data
 from budwood.state import Mating, State
 from budwood.step import Step
 
 __all__ = [
+    "IDENTITY_LINK",
+    "LOGIT_LINK",
+    "LOG_LINK",
     "Archive",
     "BestOfRun",
     "BudwoodError",
@@ -64,9 +66,12 @@ __all__ = [
     "Fitness",
     "Floats",
     "Function",
+    "FunctionLoss",
     "Inputs",
     "Interrupted",
     "Ints",
+    "Link",
+    "Loss",
     "Mating",
     "Observer",
     "Offspring",
@@ -105,6 +110,7 @@ __all__ = [
     "dense_ranks",
     "evolve",
     "hookimpl",
+    "in_brief",
     "installed",
     "listing",
     "parameter",

@@ -1,7 +1,5 @@
 """The best programs of a run so far."""
 
-from __future__ import annotations
-
 import attrs
 import numpy as np
 

@@ -1,13 +1,12 @@
-"""Problems, and the fitness cases that they hand to a run."""
+"""The fitness cases that a problem hands to a run."""
 
-from typing import ClassVar, Literal, Self, TypeAlias
+from typing import Literal, Self
 
 import numpy as np
 
 from budwood.arrays import Ints
-from budwood.component import Component
 
-Scaling: TypeAlias = Literal["none", "standard", "range", "magnitude"]
+Scaling = Literal["none", "standard", "range", "magnitude"]
 
 
 class Cases:
@@ -29,29 +28,7 @@ class Cases:
         return self
 
 
-class Problem(Component):
-    """What is to be solved: a source of fitness cases."""
-
-    preset: ClassVar[str | None] = None
-    """The preset that a recipe starts from when it names none."""
-
-    preset_package: ClassVar[str | None] = None
-    """The distribution that offers that preset, if it is not this problem's own."""
-
-    def strata(self) -> Ints:
-        """A group for each row, to be spread evenly over splits: its class, or else 0."""
-        return np.zeros(1, np.intp)
-
-    def cases(self, rows: Ints, training: Ints, scaling: Scaling) -> Cases:
-        """The cases of `rows`. Scaling and filling in may learn from the `training` rows only."""
-        return Cases()
-
-    def fingerprint(self) -> str:
-        """A digest of any data that the parameters do not determine, such as a file's content."""
-        return ""
-
-
-def stratified_sample(strata: Ints, share: float, rng: "np.random.Generator") -> Ints:
+def stratified_sample(strata: Ints, share: float, rng: np.random.Generator) -> Ints:
     """Sorted positions of a random share of each stratum. Each keeps at least one row back."""
     shuffled = rng.permutation(len(strata))
     order = shuffled[strata[shuffled].argsort(kind="stable")]

@@ -1,7 +1,5 @@
 """A run in a file, to go on from: a zip of plain arrays and JSON, with no pickle."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import time
@@ -19,6 +17,7 @@ from budwood.files import AnyPath, atomic_write
 from budwood.population import Population
 from budwood.programs import Programs
 from budwood.run import Run
+from budwood.specs import in_brief
 from budwood.state import State
 from budwood.step import Step
 
@@ -51,7 +50,7 @@ class Checkpoint:
         changed = [
             key
             for key in settings
-            if key not in ignored and settings[key] != self.settings.get(key)
+            if key not in ignored and in_brief(settings[key]) != in_brief(self.settings.get(key))
         ]
         return changed + ["the data or the rows that are held out"] * (digest != self.digest)
 

@@ -1,19 +1,14 @@
 """What all components share: a name, a source, and fields that are their parameters."""
 
-from __future__ import annotations
-
 import inspect
 import operator
 import re
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import attrs
 
 from budwood.errors import BudwoodError
-
-if TYPE_CHECKING:
-    from budwood.population import Evaluator
-    from budwood.recipe import Recipe
+from budwood.population import Evaluator
 
 
 class Component:
@@ -34,8 +29,8 @@ class Component:
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
 
-    def check(self, recipe: Recipe, evaluator: Evaluator) -> None:
-        """Raise BudwoodError if this component cannot work in the run that is about to start."""
+    def check(self, recipe: Any, evaluator: Evaluator) -> None:
+        """Raise BudwoodError if this component cannot work in the run of this `Recipe`."""
 
 
 def parameter(

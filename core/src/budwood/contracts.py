@@ -1,54 +1,43 @@
 """What a component of each kind must do. Every method handles a whole population at once."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
-from budwood.arrays import Floats, Ints
-from budwood.cases import Cases
+from budwood.archive import Archive
+from budwood.arrays import Ints
+from budwood.bound import Scorer, Space
+from budwood.cases import Cases, Scaling
 from budwood.component import Component, summary_of
-from budwood.errors import BudwoodError
+from budwood.population import Evaluator, Offspring, Population
 from budwood.primitives import Primitive
-from budwood.programs import Programs
+from budwood.state import State
 from budwood.step import Step
 
-if TYPE_CHECKING:
-    from budwood.archive import Archive
-    from budwood.population import Evaluator, Population
-    from budwood.run import Run
-    from budwood.state import State
 
+class Problem(Component):
+    """What is to be solved: a source of fitness cases."""
 
-class Space(ABC):
-    """The programs that one run can hold: a representation, given its primitives and inputs."""
+    preset: ClassVar[str | None] = None
+    """The preset that a recipe starts from when it names none."""
 
-    @abstractmethod
-    def create(self, count: int, step: Step) -> Programs:
-        """Return `count` random programs."""
+    preset_package: ClassVar[str | None] = None
+    """The distribution that offers that preset, if it is not this problem's own."""
 
-    @abstractmethod
-    def text(self, programs: Programs, index: int) -> str:
-        """Print one program."""
+    def strata(self) -> Ints:
+        """A group for each row, to be spread evenly over splits: its class, or else 0."""
+        return np.zeros(1, np.intp)
 
-    def sizes(self, programs: Programs) -> Ints:
-        """The size of each program, as parsimony and the front should count it."""
-        return programs.lengths
+    def cases(self, rows: Ints, training: Ints, scaling: Scaling) -> Cases:
+        """The cases of `rows`. Scaling and filling in may learn from the `training` rows only."""
+        return Cases()
 
-    def keys(self, programs: Programs) -> Ints:
-        """A number for each program, which two share only if they are the same program."""
-        seen: dict[bytes, int] = {}
-        return np.array([seen.setdefault(p.tobytes(), len(seen)) for p in programs], np.intp)
-
-    def distances(self, left: Programs, right: Programs) -> Floats:
-        """How unlike `left[i]` is to `right[i]`, from 0 to 1: the share of places that differ."""
-        pairs = zip(left, right, strict=True)
-        alike = [np.count_nonzero(a[: len(b)] == b[: len(a)]) for a, b in pairs]
-        return 1 - np.array(alike, np.float64) / np.maximum(left.lengths, right.lengths)
+    def fingerprint(self) -> str:
+        """A digest of any data that the parameters do not determine, such as a file's content."""
+        return ""
 
 
 class Representation(Component, ABC):
@@ -60,67 +49,6 @@ class Representation(Component, ABC):
     @abstractmethod
     def bind(self, primitives: tuple[Primitive, ...], training: Cases) -> Space:
         """Called once a run. Raise BudwoodError for primitives that these programs cannot hold."""
-
-
-@attrs.frozen(eq=False)
-class Scores:
-    """What a fitness found. Lower loss is better; a loss that is not finite ranks last."""
-
-    losses: Floats
-
-    coefficients: Floats | None = None
-    """A row of fitted numbers for each program. They travel with it from here on."""
-
-    programs: Programs | None = None
-    """The programs as fitting left them, pruned or tuned, to stand in place of those given."""
-
-    exact: bool = True
-    """False if the losses are estimates. Estimates are never reused, nor reported as the best."""
-
-    effort: int | None = None
-    """Nodes × cases evaluated, if that is less than all of both."""
-
-    evaluations: int | None = None
-    """Programs evaluated, if that is fewer than all."""
-
-
-class Scorer(ABC):
-    """A fitness, given its space and its cases."""
-
-    measure: str = "loss"
-    """What the loss is called when it is shown."""
-
-    maximised: bool = False
-    """True if the loss is a negated score, to be shown in its own sign."""
-
-    @property
-    def exact_scorer(self) -> Scorer:
-        """This scorer or, for a wrapper that estimates, the one that it wraps."""
-        return self
-
-    @abstractmethod
-    def score(self, programs: Programs, step: Step) -> Scores:
-        """Score the programs, fitting coefficients to these cases if the fitness has any."""
-
-    def rescore(self, programs: Programs, step: Step) -> Scores:
-        """Score exactly. A fitness whose `score` estimates must override this."""
-        return self.score(programs, step)
-
-    def test(self, programs: Programs, coefficients: Floats, step: Step) -> Floats:
-        """Exact losses with the coefficients as given. A fitness that fits any must override it."""
-        return self.rescore(programs, step).losses
-
-    def case_errors(self, programs: Programs, coefficients: Floats) -> Floats:
-        """The error of each program (rows) on each case (columns)."""
-        raise BudwoodError("This fitness gives no errors by case, which the selection needs.")
-
-    def outputs(self, programs: Programs) -> Floats:
-        """What each program (rows) computes on each case (columns), before any coefficients."""
-        raise BudwoodError("This fitness gives no outputs by case, which the recipe needs.")
-
-    def text(self, program: Programs, coefficients: Floats) -> str | None:
-        """One program printed with its coefficients, or None to leave it to the space."""
-        return None
 
 
 class Fitness(Component, ABC):
@@ -153,14 +81,6 @@ class Plan:
 
     operators: Ints
     parents: int
-
-
-@attrs.frozen(eq=False)
-class Offspring:
-    """The children: new programs, and indices of the individuals that pass on unchanged."""
-
-    programs: Programs
-    copies: Ints = attrs.field(factory=lambda: np.empty(0, np.intp))
 
 
 class Variation(Component, ABC):
@@ -208,8 +128,8 @@ class BestOfRun(Component, ABC):
 class Observer(Component):
     """Watches a run, and may stop it."""
 
-    def start(self, run: Run) -> None:
-        """Called once, when the run is set up or resumed."""
+    def start(self, run: Any) -> None:
+        """Called once with the `Run`, when that is set up or resumed."""
 
     def observe(self, state: State, step: Step) -> str | None:
         """Called after each generation; may add to `state.history[-1]`. A reason stops the run."""

@@ -6,7 +6,7 @@ import numpy as np
 from budwood.archive import Archive, pareto_front
 from budwood.arrays import Floats, Ints
 from budwood.component import parameter
-from budwood.contracts import BestOfRun, Ranking, Survival
+from budwood.contracts import BestOfRun, Ranking, Selection, Survival
 from budwood.errors import BudwoodError
 from budwood.hookspecs import hookimpl
 from budwood.population import Evaluator, Population
@@ -31,6 +31,15 @@ class ByLoss(Ranking):
 
     def rank(self, population: Population, step: Step) -> Ints:
         return dense_ranks(population.losses)
+
+
+@attrs.frozen
+class BestOfThree(Selection):
+    """The best of three drawn at random: what a recipe uses if nothing names a selection."""
+
+    def select(self, population: Population, ranks: Ints, count: int, step: Step) -> Ints:
+        drawn = step.rng.integers(len(ranks), size=(count, 3))
+        return drawn[np.arange(count), ranks[drawn].argmin(axis=1)]
 
 
 @attrs.frozen
@@ -80,6 +89,11 @@ class LowestLoss(BestOfRun):
 @hookimpl
 def budwood_rankings() -> list[type[Ranking]]:
     return [ByLoss]
+
+
+@hookimpl
+def budwood_selections() -> list[type[Selection]]:
+    return [BestOfThree]
 
 
 @hookimpl

@@ -6,11 +6,11 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 from budwood.errors import BudwoodError
 
-AnyPath: TypeAlias = str | os.PathLike[str]
+type AnyPath = str | os.PathLike[str]
 
 
 @contextmanager

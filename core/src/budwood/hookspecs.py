@@ -2,7 +2,7 @@
 
 A plugin is a module named under the entry-point group `budwood`, whose hook functions are marked
 `@budwood.hookimpl`. Each hook fires once a process, at discovery, so the module must be cheap to
-import: leave numba and its like until a component is used. Order never matters, and a name that
+import: bring in numba and its like with `lazy import`. Order never matters, and a name that
 two packages offer is an error for whoever chooses it.
 """
 
@@ -10,13 +10,13 @@ from collections.abc import Iterable
 
 import pluggy
 
-from budwood.cases import Problem
 from budwood.contracts import (
     BestOfRun,
     Command,
     Fitness,
     Observer,
     Preset,
+    Problem,
     Ranking,
     Representation,
     Selection,
@@ -24,6 +24,7 @@ from budwood.contracts import (
     Survival,
     Variation,
 )
+from budwood.losses import Loss
 from budwood.primitives import Function, Inputs, PrimitiveSet, RandomConstant, Reduction, Symbol
 
 hookspec = pluggy.HookspecMarker("budwood")
@@ -52,6 +53,11 @@ def budwood_selections() -> Iterable[type[Selection]]:
 @hookspec
 def budwood_fitnesses() -> Iterable[type[Fitness]]:
     """Offer ways to score programs. One is called once a generation, on all the new children."""
+
+
+@hookspec
+def budwood_losses() -> Iterable[type[Loss]]:
+    """Offer measures of one prediction's error, for the fitnesses that take a `loss`."""
 
 
 @hookspec

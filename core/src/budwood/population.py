@@ -1,15 +1,13 @@
 """Scored programs, and the evaluator that scores them."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
 from budwood.arrays import Floats, Ints
+from budwood.bound import Scorer, Scores, Space
 from budwood.cases import Cases
-from budwood.contracts import Offspring, Scorer, Scores, Space
 from budwood.errors import BudwoodError
 from budwood.programs import Programs
 from budwood.step import Step
@@ -79,6 +77,14 @@ class Population:
         return _worst_if_not_finite(
             self.evaluator.scorer.case_errors(self.programs, self.coefficients)
         )
+
+
+@attrs.frozen(eq=False)
+class Offspring:
+    """The children: new programs, and indices of the individuals that pass on unchanged."""
+
+    programs: Programs
+    copies: Ints = attrs.field(factory=lambda: np.empty(0, np.intp))
 
 
 @attrs.define

@@ -2,8 +2,9 @@
 
 import inspect
 from abc import ABC, abstractmethod
+from annotationlib import Format
 from collections.abc import Callable
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -14,17 +15,36 @@ from budwood.component import Component
 from budwood.errors import BudwoodError
 
 
+def _meaning(default: Any, **options: Any) -> Any:
+    """A field that describes a function, and so plays no part in telling it from another."""
+    return attrs.field(default=default, kw_only=True, repr=False, eq=False, **options)
+
+
 @attrs.frozen(cache_hash=True)
 class Function:
     """A plain function of numbers, applied by component: to each row, and each part of a vector.
 
-    As truth values, numbers above zero are true. `infix` is the operator that it prints as.
+    As truth values, numbers above zero are true. All that is known about the function stands here.
+    The engine derives what is left out from `apply`, if that is made of arithmetic, `math` and
+    conditionals.
     """
 
     apply: Callable[..., float] = attrs.field(repr=False)
     name: str = attrs.field()
     arity: int = attrs.field()
+
     infix: str = attrs.field(default="", kw_only=True, repr=False)
+    """The operator that it prints as."""
+
+    bounds: Callable[..., tuple[float, float]] | None = _meaning(None)
+    """From the least and greatest value of each argument in turn, those of the result: or NaN if
+    it is undefined anywhere between."""
+
+    slopes: tuple[str, ...] = _meaning(())
+    """Its derivative by each argument, written as a formula in `a`, `b` and `c`."""
+
+    forms: frozendict[str, Any] = _meaning(frozendict(), converter=frozendict)
+    """How each export language writes it, as in `{"sql": "CBRT({0})"}`."""
 
     @name.default
     def _name_of_function(self) -> str:
@@ -32,13 +52,15 @@ class Function:
 
     @arity.default
     def _count_arguments(self) -> int:
-        return len(inspect.signature(self.apply).parameters)
+        return len(inspect.signature(self.apply, annotation_format=Format.STRING).parameters)
 
     def __attrs_post_init__(self) -> None:
         if not self.name.isidentifier():
             raise BudwoodError(f"A primitive needs a name such as 'cube', not {self.name!r}.")
         if self.arity < 1:
             raise BudwoodError(f"The primitive {self.name!r} must take at least one argument.")
+        if len(self.slopes) not in (0, self.arity):
+            raise BudwoodError(f"The primitive {self.name!r} needs a slope for each argument.")
 
 
 @attrs.frozen
@@ -86,7 +108,7 @@ class RandomConstant(Component, ABC):
     vector: ClassVar[bool] = False
 
     @abstractmethod
-    def draw(self, count: int, training: Cases, rng: "np.random.Generator") -> Floats:
+    def draw(self, count: int, training: Cases, rng: np.random.Generator) -> Floats:
         """Return `count` fresh values."""
 
 
@@ -102,4 +124,5 @@ class PrimitiveSet:
         return f"The set {', '.join(self.members)}."
 
 
-Primitive: TypeAlias = Function | Reduction | Symbol | Inputs | RandomConstant
+Primitive = Function | Reduction | Symbol | Inputs | RandomConstant
+"""A plain union, so that `isinstance` takes it."""

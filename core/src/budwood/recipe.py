@@ -10,12 +10,14 @@ from typing import Any, Self
 
 import attrs
 
-from budwood.cases import Problem, Scaling
+from budwood.adapters import NoData, Simulator, adapted
+from budwood.cases import Scaling
 from budwood.component import Component, parameter, parameters_of
 from budwood.contracts import (
     BestOfRun,
     Fitness,
     Observer,
+    Problem,
     Ranking,
     Representation,
     Selection,
@@ -26,10 +28,14 @@ from budwood.contracts import (
 from budwood.errors import BudwoodError, listing, unknown
 from budwood.primitives import Primitive
 from budwood.registry import Registry, installed
-from budwood.scripts import NoData, Simulator, adapted
 from budwood.specs import build, convert, parse_spec, to_data
 
-_NEUTRAL = {"ranking": "loss", "survival": "generational", "best_of_run": "lowest-loss"}
+_NEUTRAL = {
+    "ranking": "loss",
+    "selection": "best-of-three",
+    "survival": "generational",
+    "best_of_run": "lowest-loss",
+}
 
 
 @attrs.frozen(init=False, kw_only=True)
@@ -38,7 +44,8 @@ class Recipe:
 
     A component is written `"name:key=value"`, as a mapping, or as an object. If its name is that
     of the component in the layer below, or is left out, the parameters below are kept. A
-    selection, a fitness or a primitive may also be a plain function.
+    selection, a fitness, a loss or a primitive may also be a plain function. The setting `loss` is
+    short for the fitness's parameter of that name.
     """
 
     problem: Problem = parameter(help="What to solve.")
@@ -126,11 +133,14 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 def _resolve(layers: list[dict[str, Any]], registry: Registry) -> dict[str, Any]:
     """Put the defaults and the preset under the user's layers, and flatten them all."""
-    given = _merge(layers, registry)
+    starts = (
+        {key: layer[key] for key in ("problem", "preset") if key in layer} for layer in layers
+    )
+    given = _merge(list(starts), registry)
     preset = given.get("preset") or _default_preset(given, registry)
     merged = _merge([_NEUTRAL, *_preset_layers(preset, registry), *layers], registry)
     merged["preset"] = preset
-    if not isinstance(fitness := merged.get("fitness", {}), dict):  # a script's own
+    if not isinstance(fitness := merged.get("fitness", {}), dict):  # it may be a script's own
         inputs = fitness.inputs if isinstance(fitness, Simulator) else ()
         if isinstance(merged.get("problem", NoData()), NoData):
             merged["problem"] = NoData(inputs)
@@ -167,8 +177,10 @@ def _merge(layers: list[Any], registry: Registry) -> dict[str, Any]:
     for layer in layers:
         # The representation goes first, since it brings the variation that the rest may adjust.
         for key in sorted(layer, key=lambda key: key != "representation"):
+            if key == "loss":
+                continue
             if key not in fields:
-                raise unknown("setting", key, fields)
+                raise unknown("setting", key, [*fields, "loss"])
             below, declared = merged.get(key), fields[key].type
             is_component = isinstance(declared, type) and issubclass(declared, Component)
             merged[key] = _overlay(key, below, layer[key], registry) if is_component else layer[key]
@@ -176,6 +188,8 @@ def _merge(layers: list[Any], registry: Registry) -> dict[str, Any]:
                 merged.pop("variation", None)
                 if variation := build(key, merged[key], registry).variation:
                     merged["variation"] = parse_spec(variation)
+        if layer.get("loss") is not None and "fitness" in merged:
+            merged["fitness"] = _with_loss(merged["fitness"], layer["loss"], registry)
     return merged
 
 
@@ -189,7 +203,24 @@ def _overlay(key: str, below: Any, above: Any, registry: Registry) -> Any:
     if table.get("name", _name(below)) != _name(below):
         wraps = registry.find(key.replace("_", "-"), str(table["name"])).wraps
         return {wraps: below} | table if wraps else table
-    return (below if isinstance(below, dict) else to_data(below)) | table
+    return (below if isinstance(below, dict) else _as_table(below)) | table
+
+
+def _as_table(component: Component) -> dict[str, Any]:
+    """Its parameters stay as they are: one that is a script's function has no form as data."""
+    fields = parameters_of(type(component))
+    return {"name": component.name} | {key: getattr(component, key) for key in fields}
+
+
+def _with_loss(fitness: Any, loss: Any, registry: Registry) -> Any:
+    """The fitness with this loss or, if it wraps another, with that one's loss set."""
+    fitness = build("fitness", fitness, registry)
+    if "loss" in parameters_of(type(fitness)):
+        return attrs.evolve(fitness, loss=build("loss", loss, registry))
+    if not fitness.wraps:
+        raise BudwoodError(f"The fitness {fitness.name!r} takes no loss.")
+    wrapped = _with_loss(getattr(fitness, fitness.wraps), loss, registry)
+    return attrs.evolve(fitness, **{fitness.wraps: wrapped})
 
 
 def _name(spec: Any) -> Any:

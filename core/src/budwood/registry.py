@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from functools import cache
-from importlib import import_module, metadata
+from importlib import metadata
+from itertools import chain
 from types import UnionType
 from typing import Any, NamedTuple
 
@@ -10,8 +11,9 @@ import attrs
 import pluggy
 
 from budwood import contracts, hookspecs
-from budwood.cases import Problem
+from budwood.contracts import Problem
 from budwood.errors import BudwoodError, unknown
+from budwood.losses import Loss
 from budwood.primitives import Primitive, PrimitiveSet
 
 
@@ -27,6 +29,7 @@ KINDS = {
     "primitive": Kind("budwood_primitives", Primitive | PrimitiveSet),
     "variation": Kind("budwood_variations", contracts.Variation),
     "fitness": Kind("budwood_fitnesses", contracts.Fitness),
+    "loss": Kind("budwood_losses", Loss),
     "ranking": Kind("budwood_rankings", contracts.Ranking),
     "selection": Kind("budwood_selections", contracts.Selection),
     "survival": Kind("budwood_survivals", contracts.Survival),
@@ -92,6 +95,11 @@ class Registry:
             case clashing:
                 raise BudwoodError(_clash(kind, clashing))
 
+    def is_offered(self, item: object) -> bool:
+        """Whether its name alone would bring this back, as it would not anything from a script."""
+        offers = (offer for by_name in self._offers.values() for offer in chain(*by_name.values()))
+        return any(offer.item in (item, type(item)) for offer in offers)
+
     def complaints(self) -> list[str]:
         """A sentence for each plugin that failed to load."""
         return [f"The plugin {name} failed to load: {why}" for name, why in self.failures.items()]
@@ -120,9 +128,8 @@ class Registry:
 
 @cache
 def installed() -> Registry:
-    """The core's own offers and those of every installed plugin. A broken one harms no other."""
+    """The offers of the core and of every installed plugin. A broken one harms no other."""
     registry = Registry()
-    registry.add(import_module("budwood.defaults"), "budwood", metadata.version("budwood"))
     for entry in sorted(metadata.entry_points(group="budwood"), key=lambda entry: entry.value):
         about = entry.dist.metadata if entry.dist else {"Name": entry.name, "Version": ""}
         try:

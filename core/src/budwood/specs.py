@@ -5,16 +5,16 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from numbers import Integral, Real
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from types import NoneType
+from typing import Any, Literal, TypeAliasType, Union, get_args, get_origin
 
 import attrs
 
+from budwood.adapters import adapted, name_of
 from budwood.component import Component, parameters_of
 from budwood.errors import BudwoodError, unknown
 from budwood.primitives import Function, Primitive, PrimitiveSet
 from budwood.registry import KINDS, Registry, installed
-from budwood.scripts import adapted, name_of
 
 _STARTS_WITH_KEY = re.compile(r"\s*[\w-]+\s*=(?!=)")
 _MAX_NESTING = 20
@@ -86,10 +86,25 @@ def to_data(value: Any) -> Any:
     return name_of(value) if callable(value) and not isinstance(value, type) else value
 
 
+def in_brief(data: Any) -> Any:
+    """Settings as data, without what is unset, and with a bare name for a table of only that.
+
+    Stored settings are compared in this form, so that a component may gain an optional parameter.
+    """
+    if isinstance(data, list):
+        return list(map(in_brief, data))
+    if not isinstance(data, dict):
+        return data
+    table = {key: in_brief(value) for key, value in data.items() if value is not None}
+    return table["name"] if table.keys() == {"name"} else table
+
+
 def convert(value: Any, annotation: Any, label: str, registry: Registry) -> Any:
     """A value from text, TOML or Python as the type that a field declares."""
+    while isinstance(annotation, TypeAliasType):
+        annotation = annotation.__value__
     origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin in (Union, UnionType):
+    if origin is Union:
         return _convert_to_any_of(value, arguments, label, registry)
     if origin is Literal:
         if not isinstance(value, str) or value not in arguments:
@@ -108,7 +123,7 @@ def convert(value: Any, annotation: Any, label: str, registry: Registry) -> Any:
     wanted, read = _SCALARS[annotation]
     try:
         return read(value)
-    except (ValueError, KeyError, OverflowError):
+    except ValueError, KeyError, OverflowError:
         raise BudwoodError(f"{label} must be {wanted}, not {value!r}.") from None
 
 

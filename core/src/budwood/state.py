@@ -38,7 +38,7 @@ class State:
     def generations(self) -> int:
         return len(self.history)
 
-    def bound_to(self, evaluator: Evaluator) -> "State":
+    def bound_to(self, evaluator: Evaluator) -> State:
         """A copy that no run can change, whose individuals belong to another evaluator."""
         members = attrs.evolve(self.archive.members, evaluator=evaluator)
         return State(

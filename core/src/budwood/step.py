@@ -25,6 +25,6 @@ class Step:
     memory: dict[str, Any] = attrs.field(factory=dict)
 
     @cached_property
-    def rng(self) -> "np.random.Generator":
+    def rng(self) -> np.random.Generator:
         """A stream keyed by seed, generation and step, so no step disturbs another's draws."""
         return np.random.default_rng((self.generation, zlib.crc32(self.name.encode()), self.seed))

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import QuantileRegressor
 
 from budwood import Step, build, build_primitives
-from budwood_engine import FUNCTIONS, Dataset, Formula, Outputs, TruthTable, Variable
-from budwood_engine.machine import Machine, evaluate
+from budwood_engine import FUNCTIONS, Dataset, Formula, Outputs, TruthTable, Variable, evaluate
+from budwood_engine.evaluation import Machine
 from budwood_trees import Trees
 from numpy_oracle import EXACT, ROUNDED, interpret
 
@@ -132,6 +133,12 @@ def test_losses_agree(loss, weighted, scaled):
             assert not np.isfinite([scores.losses[index], tested[index]]).any()
         elif np.ptp(output) > 0:
             intercept, slope = best_line(output, y, weights, for_classes) if scaled else (0, 1)
+            if scaled and loss == "absolute":
+                # The line is this loss's own, which the search only approaches.
+                peer = QuantileRegressor(alpha=0).fit(output[:, None], y, weights)
+                least = np.average(np.abs(peer.predict(output[:, None]) - y), weights=weights)
+                assert scores.losses[index] == pytest.approx(least, rel=2e-3)
+                intercept, slope = coefficients[index]
             expected = np.average(ROW_LOSSES[loss](intercept + slope * output, y), weights=weights)
             found = scores.losses[index], tested[index], np.average(by_case[index], weights=weights)
             assert found == pytest.approx([expected] * 3, rel=1e-5)

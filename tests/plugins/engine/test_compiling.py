@@ -11,8 +11,7 @@ import pytest
 import budwood_engine
 import budwood_trees
 from budwood import BudwoodError, Function
-from budwood_engine import FUNCTIONS
-from budwood_engine.kernels import apply, kernel
+from budwood_engine import FUNCTIONS, Formula, Variable, evaluate, kernel
 
 
 def python(code, **environment):
@@ -20,6 +19,10 @@ def python(code, **environment):
     return subprocess.run(
         command, env=os.environ | environment, capture_output=True, text=True, check=True
     )
+
+
+def apply(function, x):
+    return evaluate([Formula.call(function, Variable("x"))], {Variable("x"): x}, len(x))[0]
 
 
 def halved(x):
@@ -55,9 +58,10 @@ def test_built_in_functions_are_plain_python():
 def test_the_cache_notices_a_changed_helper_and_otherwise_compiles_nothing(tmp_path):
     code = (
         "import logging; logging.basicConfig(level='INFO')\n"
-        "from budwood import Function; from budwood_engine.kernels import apply\n"
+        "from budwood import Function; from budwood_engine import *\n"
         "def helper(x): return x + {}\n"
-        "print(apply(Function(lambda x: helper(x), 'f'), [1.0])[0])"
+        "formula = Formula.call(Function(lambda x: helper(x), 'f'), 1.0)\n"
+        "print(evaluate([formula], {{}}, 1)[0, 0])"
     )
     runs = [python(code.format(step), NUMBA_CACHE_DIR=str(tmp_path)) for step in (1.0, 1.0, 2.0)]
     assert [float(run.stdout) for run in runs] == [2, 2, 3]
@@ -69,7 +73,8 @@ def test_two_first_runs_at_once_from_a_read_only_install(tmp_path):
     for package in (budwood_engine, budwood_trees):
         copy = tmp_path / "site" / package.__name__
         shutil.copytree(package.__path__[0], copy, ignore=shutil.ignore_patterns("__pycache__"))
-        (copy / "__pycache__").touch()
+        for module in copy.glob("**/__init__.py"):
+            module.with_name("__pycache__").touch()
     before = sorted(tmp_path.glob("site/**/*"))
     environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"}
     environment |= {"PYTHONPATH": str(tmp_path / "site"), "XDG_CACHE_HOME": str(tmp_path / "cache")}

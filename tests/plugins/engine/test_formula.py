@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from budwood import BudwoodError, Recipe, build, evolve
-from budwood_engine import FUNCTIONS, Formula, Variable, parse_formula
-from budwood_engine.machine import evaluate
+from budwood_engine import FUNCTIONS, Formula, Variable, evaluate, parse_formula
 
 LEAVES = st.floats(allow_nan=False, allow_infinity=False) | st.builds(
     Variable,

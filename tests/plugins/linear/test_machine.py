@@ -26,7 +26,7 @@ def execute(space, program, inputs, constant, call):
     for line, (symbol, destination, symbols, values) in enumerate(program.tolist()):
         function = space.primitives[symbol]
         assert isinstance(function, Function)
-        operands = list(map(read, symbols[: function.arity], values))
+        operands = list(map(read, symbols[: function.arity], values, strict=False))
         registers[destination] = call(line, function.name, operands)
     return registers[0]
 

@@ -1,9 +1,8 @@
-import sys
-
 import numpy as np
 import pytest
 from scipy.stats import binom
 
+from budwood import installed
 from budwood_supply.reproduction.simulation import PLOTS, simulate_figure
 
 
@@ -108,6 +107,6 @@ def test_the_reproduction_writes_its_figures(budwood, tmp_path):
 
 
 def test_the_reproduction_names_the_package_that_it_needs(budwood, monkeypatch):
-    monkeypatch.setitem(sys.modules, "budwood_study", None)
+    monkeypatch.delitem(installed().versions, "budwood-study")
     outcome = budwood("reproduce", "building-block-supply")
     assert (outcome.status, "budwood-study" in outcome.err) == (2, True)

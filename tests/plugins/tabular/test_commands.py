@@ -14,9 +14,9 @@ from sklearn.metrics import log_loss
 from browser import dom_of
 from budwood import BudwoodError, Recipe, evolve
 from budwood_tabular import Table, load_model
-from budwood_tabular.assessment import assess
 from budwood_tabular.export import LANGUAGES, export
-from budwood_tabular.finishing import finish
+from budwood_tabular.models.assessment import assess
+from budwood_tabular.models.finishing import finish, loss_of
 from support import ROOT, shared
 
 QUICK = ("--population", 100, "--generations", 10, "--seed", 0)
@@ -163,7 +163,8 @@ def test_the_baselines_are_scikit_learns(name):
     examples = Table(f"example:{name}").examples
     training, test = np.arange(0, len(examples), 2), np.arange(1, len(examples), 2)
     recipe = Recipe(problem=Table(f"example:{name}"), population=20, generations=1)
-    found = assess(finish(evolve(recipe, rows=training)), examples, training, test)
+    result = evolve(recipe, rows=training)
+    found = assess(finish(result), loss_of(result), examples, training, test)
     X, y = (
         recipe.problem.cases(np.arange(len(examples)), training, "standard").columns.T,
         examples.target,

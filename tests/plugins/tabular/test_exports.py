@@ -3,24 +3,28 @@
 import csv
 import ctypes
 import html
-import shutil
+import math
 import sqlite3
 import subprocess
 from itertools import chain
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
+import sympy
+from openpyxl.formula.translate import Translator
 
 from budwood import BudwoodError, Function, Step, build_primitives
-from budwood_engine import FUNCTIONS, Dataset, Formula, Variable
+from budwood_engine import FUNCTIONS, Dataset, Formula, Variable, likeliest, probabilities
 from budwood_tabular import FormulaRegressor, Model, load_model, save_model
-from budwood_tabular.examples import Layout
 from budwood_tabular.export import LANGUAGES, export
-from budwood_tabular.frames import typed_columns
-from budwood_tabular.inputs import Filled, Is, parse
-from budwood_tabular.model import Candidate, formula_values, likeliest, probabilities
+from budwood_tabular.models.model import Candidate, formula_values
+from budwood_tabular.tables.examples import Layout
+from budwood_tabular.tables.frames import typed_columns
+from budwood_tabular.tables.inputs import Filled, Is, parse
 from budwood_trees import Trees
+from support import program
 
 NAMES = [
     "a b",
@@ -41,6 +45,7 @@ TEXT = "kind's"
 LABELS = ["female", 'it\'s "so" ??/', "größe", "=1+1", "<b>"]
 CLASSES = [(), ("no", 'it\'s "yes"'), (1, 2, 3)]
 ROWS = 25
+PORTABLE = [name for name in FUNCTIONS if name != "erf"]  # which SQL lacks
 
 
 def table(seed):
@@ -77,7 +82,7 @@ def random_model(seed):
         *(Is(TEXT, x) for x in LABELS),
     )
     cases = Dataset(inputs, np.zeros((len(inputs), 1)), np.zeros(1))
-    space = Trees(max_size=12, initial_depths=(1, 3)).bind(build_primitives(list(FUNCTIONS)), cases)
+    space = Trees(max_size=12, initial_depths=(1, 3)).bind(build_primitives(PORTABLE), cases)
     programs = space.create(9, Step(seed))
     sums = [
         Formula.call(
@@ -129,8 +134,7 @@ def by_sql(model, frame, tmp_path):
 
 
 def by_c(model, frame, tmp_path):
-    if not shutil.which("gcc"):
-        pytest.skip("gcc is not installed")
+    program("gcc")
     (tmp_path / "model.c").write_text(export(model, "c"))
     flags = "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-shared", "-fPIC"
     subprocess.run(["gcc", *flags, "model.c", "-o", "model.so", "-lm"], cwd=tmp_path, check=True)
@@ -183,7 +187,7 @@ def test_sympy_agrees_wherever_every_part_of_the_formula_is_defined():
 def test_the_random_models_are_a_fair_trial():
     models = [random_model(seed) for seed in range(24)]
     used = {getattr(t, "name", "") for model in models for f in model.formulas for t in f.tokens}
-    assert used >= {*FUNCTIONS, *NAMES, TEXT}
+    assert used >= {*PORTABLE, *NAMES, TEXT}
     values = np.concatenate(
         [np.ravel(expected(m, table(s))) for s, m in enumerate(models) if not m.classes]
     )
@@ -192,11 +196,7 @@ def test_the_random_models_are_a_fair_trial():
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
 def test_the_spreadsheet_formulas_agree_in_libreoffice(seed, tmp_path):
-    if not shutil.which("soffice"):
-        pytest.skip("LibreOffice is not installed")
-    openpyxl = pytest.importorskip("openpyxl")
-    from openpyxl.formula.translate import Translator
-
+    program("soffice")
     model, frame = random_model(seed), table(seed)
     book = openpyxl.Workbook()
     sheet, width = book.active, frame.shape[1]
@@ -221,8 +221,7 @@ def test_the_spreadsheet_formulas_agree_in_libreoffice(seed, tmp_path):
 
 
 def test_graphviz_shows_names_as_they_are():
-    if not shutil.which("dot"):
-        pytest.skip("Graphviz is not installed")
+    program("dot")
     source = export(model_of([parse('`<b>` + `x"); DROP` * `*/ \\`')]), "dot")
     drawn = html.unescape(subprocess.check_output(["dot", "-Tsvg"], input=source, text=True))
     assert all(f"`{name}`" in drawn for name in ("<b>", 'x"); DROP', "*/ \\"))
@@ -260,7 +259,49 @@ def test_a_model_fitted_on_awkward_names_agrees(run, tmp_path):
 
 
 def test_a_primitive_with_no_form_in_a_language_is_named():
-    model = model_of([Formula.call(Function(lambda x: x, "mine"), Variable("N"))])
+    model = model_of([Formula.call(Function(lambda x: math.gamma(x), "mine"), Variable("N"))])
     assert "mine" in export(model, "latex")
     with pytest.raises(BudwoodError, match="'mine' has no form in SQL"):
         export(model, "sql")
+
+
+def hinge(a, b):
+    return math.log1p(a - b) if a > b else math.hypot(a, 2) / 3
+
+
+def square(a):
+    """Not the built-in one."""
+    return a * a * a
+
+
+@pytest.fixture(scope="module")
+def with_own_functions():
+    frame = pd.concat(map(table, range(12)), ignore_index=True).fillna({"N": 1.0, "E": 1.0})
+    y = 3 * np.vectorize(hinge)(frame["N"], frame["E"]) + square(frame["E"])
+    settings = {"primitives": [hinge, square], "generations": 20, "random_state": 0}
+    return FormulaRegressor(**settings).fit(frame[["N", "E"]], y), frame
+
+
+@pytest.mark.parametrize("run", [by_python, by_sql, by_c])
+def test_a_users_functions_are_saved_and_exported(run, with_own_functions, tmp_path):
+    fitted, frame = with_own_functions
+    assert {f.name for f in fitted.model_.formulas[0].operators} >= {"hinge", "own_square"}
+    save_model(fitted.model_, tmp_path / "m.json")
+    y = 3 * np.vectorize(hinge)(frame["N"], frame["E"]) + square(frame["E"])
+    np.testing.assert_allclose(np.ravel(run(load_model(tmp_path / "m.json"), frame, tmp_path)), y)
+
+
+def test_a_users_function_is_exported_to_sympy_whole(with_own_functions):
+    code = module(with_own_functions[0].export("sympy"))
+    function = sympy.lambdify(list(code["substitutions"]({"N": 0, "E": 0})), code["expression"])
+    for row in ({"N": 2.0, "E": 0.5}, {"N": -4.0, "E": 1.0}):
+        numbers, wanted = code["substitutions"](row), 3 * hinge(*row.values()) + square(row["E"])
+        assert float(code["expression"].subs(numbers)) == pytest.approx(wanted)
+        with np.errstate(invalid="ignore"):
+            assert function(*numbers.values()) == pytest.approx(wanted)
+
+
+def test_a_stated_form_is_bracketed():
+    shifted = Function(lambda x: math.gamma(x), "f", forms={"sql": "{0} * {0} + 1"})
+    model = model_of([Formula.call("mul", 2, Formula.call(shifted, parse("N - 1")))])
+    assert "2.0 * ((budwood_x1 - 1.0) * (budwood_x1 - 1.0) + 1)" in export(model, "sql")

@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 from budwood import BudwoodError
-from budwood_tabular import Table, limits
+from budwood_tabular import Table
+from budwood_tabular.tables import limits
 from support import shared
 
 RNG = np.random.default_rng(0)

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from budwood import BudwoodError, Function, build_primitives
-from budwood_engine import Formula, Variable, parse_formula
-from budwood_engine.machine import evaluate
+from budwood_engine import Formula, Variable, evaluate, parse_formula
 
 TEXT = "norm(X - E1) - sum(X * E2) where X = [a, 2 * b], E1 = [1, -1], E2 = [0.5, 3]"
 

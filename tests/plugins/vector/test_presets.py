@@ -7,8 +7,8 @@ import pytest
 
 from budwood import Recipe, Run, Step, evolve
 from budwood_tabular import FormulaClassifier, load_model, save_model
-from budwood_tabular.examples import Examples
-from budwood_tabular.problem import InMemory
+from budwood_tabular.tables.examples import Examples
+from budwood_tabular.tables.problem import InMemory
 
 PRESETS = ("gagne-baseline", "gagne-validation", "gagne-parsimony", "gagne-both")
 QUICK = {"population": 150, "generations": 12}

@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 
 from budwood import BudwoodError, Function, Programs, Recipe, Reduction, Run, Step, build_primitives
-from budwood_engine import Dataset, Outputs, Variable, parse_formula
-from budwood_engine.machine import evaluate
+from budwood_engine import Dataset, Outputs, Variable, evaluate, parse_formula
 from budwood_trees import Trees
+from budwood_vector.evaluation.kernels import STEP_BITS
+from budwood_vector.evaluation.tape import REDUCTION
 
 
 def in_order(combine, a):
@@ -184,7 +185,30 @@ def test_after_an_interrupt_the_other_threads_take_no_further_block():
         blocks.append(block)
         time.sleep(0.05)
 
-    scorer.machine._runner = lambda tape: run
+    scorer.machine.runner = lambda tape: run
     with pytest.raises(KeyboardInterrupt):
         scorer.score(space.create(100, Step(0)), Step(0))
     assert len(blocks) < 25  # of 53
+
+
+def test_no_kernel_that_is_promised_no_overlap_has_any():
+    """A reduction's kernel is compiled with `noalias`. The others may work exactly in place."""
+    cases = dataset(6, 100)
+    space = space_of(cases)
+    machine = Outputs().bind(space, cases, 1).machine
+    calls = machine.tape(space.lower(space.create(500, Step(0)))).instructions
+    is_reduction = np.isin(
+        calls["kernel"], machine.symbols["kernels"][machine.symbols["role"] == REDUCTION]
+    )
+    steps = [calls["steps"] >> place * STEP_BITS & (1 << STEP_BITS) - 1 for place in range(4)]
+    tile = steps[3]
+    out_end = calls["out"] + np.where(is_reduction, 1, calls["length"]) * tile
+    in_place = 0
+    for field, step in zip(("first", "second", "third"), steps, strict=False):
+        end = calls[field] + (calls["length"] - 1) * step + 1
+        overlaps = (calls[field] < out_end) & (calls["out"] < end)
+        assert not (overlaps & is_reduction).any()
+        is_same = (calls[field] == calls["out"]) & ((step == tile) | (calls["length"] == 1))
+        assert is_same[overlaps].all()
+        in_place += overlaps.sum()
+    assert min(in_place, is_reduction.sum()) > 100

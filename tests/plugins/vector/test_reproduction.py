@@ -1,7 +1,6 @@
 import csv
 import hashlib
 import json
-import sys
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -10,6 +9,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from budwood import installed
 from budwood_vector.reproduction import tables
 from budwood_vector.reproduction.cells import Cell, Finding
 from budwood_vector.reproduction.claims import verdicts_on
@@ -177,6 +177,6 @@ def test_mistakes_are_refused_before_any_run(flags, message, budwood, folder):
 
 
 def test_a_missing_package_is_named(budwood, folder, monkeypatch):
-    monkeypatch.setitem(sys.modules, "budwood_tabular", None)
+    monkeypatch.delitem(installed().versions, "budwood-tabular")
     refused = budwood(*COMMAND, "--data", folder)
     assert (refused.status, "budwood-tabular" in refused.err) == (2, True)

@@ -19,15 +19,15 @@ _LONGEST_NAME = 40
 class _Scaffold(NamedTuple):
     contract: str
     usage: str
-    needs: tuple[str, ...] = ()
 
 
 _SCAFFOLDS = {
     "selection": _Scaffold("SelectionContract", "--problem quartic --selection $name"),
     "primitive": _Scaffold("PrimitiveContract", "--problem quartic --primitives add,mul,$word"),
     "fitness": _Scaffold("FitnessContract", "--problem quartic --fitness $name"),
+    "loss": _Scaffold("LossContract", "--problem quartic --loss $name"),
     "best-of-run": _Scaffold("BestOfRunContract", "--problem quartic --best-of-run $name"),
-    "representation": _Scaffold("", "--problem $name", ("budwood-tournament",)),
+    "representation": _Scaffold("", "--problem $name"),
 }
 
 
@@ -76,7 +76,6 @@ def _words(name: str, kind: str) -> dict[str, str]:
         "kind": kind,
         "component": word if kind == "primitive" else name,
         "contract": scaffold.contract,
-        "dependencies": ", ".join(f'"{package}"' for package in ("budwood", *scaffold.needs)),
         "commands": "\n".join(commands),
     }
 

@@ -2,24 +2,39 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Collection
-from typing import Annotated, Any, TypeAlias
+from collections.abc import Callable, Collection, Mapping
+from typing import Annotated, Any
 
 import typer
 
 from budwood.component import parameters_of
 from budwood.recipe import Recipe
 
-JsonFlag: TypeAlias = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+# Flags are plain aliases, since Typer does not look through a `type` statement.
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
-_Command: TypeAlias = Callable[..., None]
+type _Command = Callable[..., None]
 
 
 def flags_from(
     owner: type, into: str, without: Collection[str] = ()
 ) -> Callable[[_Command], _Command]:
     """Give a command a flag for each field of a class. Those given arrive as the dict `into`."""
-    flags = {key: field for key, field in parameters_of(owner).items() if key not in without}
+    fields = parameters_of(owner)
+    return _flags({key: fields[key].metadata["help"] for key in fields}, into, without)
+
+
+def recipe_options(without: Collection[str] = ()) -> Callable[[_Command], _Command]:
+    """Give a command a flag for each recipe setting. Those given arrive as the dict `settings`."""
+    helps = {key: field.metadata["help"] for key, field in parameters_of(Recipe).items()}
+    loss = "What the fitness minimises, such as absolute, poisson or quantile:q=0.9."
+    return _flags(helps | {"loss": loss}, "settings", without)
+
+
+def _flags(
+    helps: Mapping[str, str], into: str, without: Collection[str]
+) -> Callable[[_Command], _Command]:
+    flags = {key: text for key, text in helps.items() if key not in without}
 
     def decorate(command: _Command) -> _Command:
         @functools.wraps(command)
@@ -28,17 +43,12 @@ def flags_from(
             command(**{into: given}, **arguments)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != into]
-        parameters = [*own, *(_flag(key, field.metadata["help"]) for key, field in flags.items())]
+        parameters = [*own, *(_flag(key, text) for key, text in flags.items())]
         gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         gather.__annotations__ = {p.name: p.annotation for p in parameters}
         return gather
 
     return decorate
-
-
-def recipe_options(without: Collection[str] = ()) -> Callable[[_Command], _Command]:
-    """Give a command a flag for each recipe setting. Those given arrive as the dict `settings`."""
-    return flags_from(Recipe, "settings", without)
 
 
 def _flag(key: str, text: str) -> inspect.Parameter:

@@ -51,7 +51,7 @@ def describe(offer: Offer) -> dict[str, Any]:
     }
 
 
-def _describe_parameter(field: "attrs.Attribute[Any]") -> dict[str, Any]:
+def _describe_parameter(field: attrs.Attribute[Any]) -> dict[str, Any]:
     default: Any = field.default
     required = default is attrs.NOTHING
     computed = isinstance(default, attrs.Factory)  # type: ignore[arg-type]

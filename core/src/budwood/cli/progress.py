@@ -1,15 +1,14 @@
 """A progress bar for a run."""
 
 import sys
-from typing import TYPE_CHECKING
+
+lazy from rich.console import Console
+lazy from rich.progress import Progress
 
 from budwood.contracts import Observer
 from budwood.run import Run
 from budwood.state import State
 from budwood.step import Step
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 
 class ProgressBar(Observer):
@@ -38,9 +37,7 @@ class ProgressBar(Observer):
             self._bar = None
 
 
-def _start_bar() -> "Progress":
-    from rich.console import Console
-    from rich.progress import Progress
+def _start_bar() -> Progress:
 
     bar = Progress(console=Console(stderr=True), transient=True)
     bar.add_task("", total=1)

@@ -1,7 +1,7 @@
 """A run as commands make it: with a progress bar, checkpoints, and a result even if interrupted."""
 
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 import typer
 
@@ -17,10 +17,10 @@ from budwood.result import Interrupted, Result
 
 INTERRUPTED_STATUS = 130
 
-CheckpointFlag: TypeAlias = Annotated[
+CheckpointFlag = Annotated[
     Path | None, typer.Option("--checkpoint", help="Save the run here every few seconds.")
 ]
-ResumeFlag: TypeAlias = Annotated[
+ResumeFlag = Annotated[
     Path | None,
     typer.Option("--resume", help="Go on from this checkpoint, and keep it up to date."),
 ]

@@ -13,6 +13,7 @@ pytest.register_assert_rewrite(*(f"{__name__}.{name}" for name in ("common", "pa
 from budwood.testing.common import Contract  # noqa: E402
 from budwood.testing.parts import (  # noqa: E402
     FitnessContract,
+    LossContract,
     PresetContract,
     PrimitiveContract,
     ProblemContract,
@@ -32,6 +33,7 @@ __all__ = [
     "BestOfRunContract",
     "Contract",
     "FitnessContract",
+    "LossContract",
     "ObserverContract",
     "PresetContract",
     "PrimitiveContract",

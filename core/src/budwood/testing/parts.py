@@ -10,11 +10,12 @@ import numpy as np
 
 from budwood.arrays import Floats
 from budwood.contracts import Preset
+from budwood.losses import Loss
 from budwood.primitives import Function, Primitive, RandomConstant, Reduction
 from budwood.programs import Programs
 from budwood.registry import installed
 from budwood.run import Run
-from budwood.specs import build_primitives
+from budwood.specs import build, build_primitives
 from budwood.step import Step
 from budwood.testing import toy
 from budwood.testing.common import Contract, component_of, untouched
@@ -167,9 +168,36 @@ class PrimitiveContract:
                 assert first.tolist() == second.tolist()
 
 
+class LossContract:
+    """For a loss, as plain Python: no engine is needed."""
+
+    component: Any
+
+    def built(self) -> Loss:
+        loss: Loss = build("loss", component_of(self))
+        return loss.suited_to(np.array([0.0, 1.0] if loss.for_classes else [0.5, 3.0]), lambda: 1.0)
+
+    def test_a_right_prediction_costs_least(self) -> None:
+        loss = self.built()
+        # A class is never predicted for certain, so there the right score is only a large one.
+        target, right = (1.0, 9.0) if loss.for_classes else (3.0, loss.link.score_of(3.0))
+        assert all(loss.value(right, target) <= loss.value(right + s, target) for s in (-9.5, -0.5))
+        assert loss.for_classes or loss.value(right, target) <= loss.value(right + 0.5, target)
+
+    def test_a_stated_slope_is_that_of_the_value(self) -> None:
+        loss, step = self.built(), 1e-6
+        if type(loss).slope is Loss.slope:
+            return
+        for score in (-1.3, 0.4, 2.6):
+            rise = loss.value(score + step, 1.0) - loss.value(score - step, 1.0)
+            # Where the value is flat, as a count of errors is, a slope can only point the way.
+            assert not rise or math.isclose(loss.slope(score, 1.0), rise / step / 2, rel_tol=1e-5)
+            assert loss.curvature(score, 1.0) > 0
+
+
 def _value(function: Function, arguments: tuple[float, ...]) -> Any:
     """Where Python raises, compiled code gives a number that is not finite."""
     try:
         return function.apply(*arguments)
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         return math.nan

@@ -5,10 +5,10 @@ import numpy as np
 
 from budwood.archive import Archive
 from budwood.arrays import Ints
-from budwood.contracts import Observer, Offspring
+from budwood.contracts import Observer
 from budwood.defaults import dense_ranks
 from budwood.loop import evolve
-from budwood.population import Population
+from budwood.population import Offspring, Population
 from budwood.run import Run
 from budwood.step import Step
 from budwood.testing.common import Contract, arrays_of, assert_indices, untouched

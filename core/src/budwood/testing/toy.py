@@ -9,19 +9,10 @@ import attrs
 import numpy as np
 
 from budwood.arrays import Floats, Ints
-from budwood.cases import Cases, Problem, Scaling
-from budwood.contracts import (
-    Fitness,
-    Offspring,
-    Plan,
-    Representation,
-    Scorer,
-    Scores,
-    Selection,
-    Space,
-    Variation,
-)
-from budwood.population import Population
+from budwood.bound import Scorer, Scores, Space
+from budwood.cases import Cases, Scaling
+from budwood.contracts import Fitness, Plan, Problem, Representation, Variation
+from budwood.population import Offspring, Population
 from budwood.primitives import Primitive
 from budwood.programs import Programs
 from budwood.step import Step
@@ -104,19 +95,9 @@ class Flip(Variation):
         return Offspring(Programs(taken.nodes ^ flips, taken.offsets))
 
 
-@attrs.frozen
-class BetterOfTwo(Selection):
-    """Tournaments of two."""
-
-    def select(self, population: Population, ranks: Ints, count: int, step: Step) -> Ints:
-        a, b = step.rng.integers(len(ranks), size=(2, count))
-        return np.asarray(np.where(ranks[a] <= ranks[b], a, b))
-
-
 SETTINGS = {
     "problem": Target(),
     "representation": Bits(),
     "variation": Flip(),
     "fitness": Match(),
-    "selection": BetterOfTwo(),
 }

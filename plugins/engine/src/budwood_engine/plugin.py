@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from budwood import Fitness, Problem, hookimpl
-from budwood_engine.additive import FittedWeights
-from budwood_engine.fitness import Outputs
-from budwood_engine.primitives import FUNCTIONS, SETS, VARIABLES, Constant
-from budwood_engine.problems import Multiplexer, Parity, Quartic, Samples
+from budwood import Fitness, Loss, hookimpl
+from budwood_engine.primitives.functions import FUNCTIONS, SETS
+from budwood_engine.primitives.terminals import VARIABLES, Constant
+from budwood_engine.scoring.fitness import Outputs
+from budwood_engine.scoring.losses import LOSSES
 
 
 @hookimpl
@@ -16,9 +16,9 @@ def budwood_primitives() -> list[Any]:
 
 @hookimpl
 def budwood_fitnesses() -> list[type[Fitness]]:
-    return [Outputs, FittedWeights]
+    return [Outputs]
 
 
 @hookimpl
-def budwood_problems() -> list[type[Problem]]:
-    return [Parity, Multiplexer, Samples, Quartic]
+def budwood_losses() -> list[type[Loss]]:
+    return list(LOSSES)

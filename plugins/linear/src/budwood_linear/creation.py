@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from budwood import Ints
-from budwood_engine.draws import Stream, below, uniform
-from budwood_engine.jit import compiled, inlined
+from budwood_engine.jit import Stream, below, compiled, inlined, uniform
 from budwood_linear.flow import start_from_output, step_back
 from budwood_linear.layout import INSTRUCTION, REGISTER, Code, Grammar
 

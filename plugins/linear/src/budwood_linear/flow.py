@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from budwood import Ints
 from budwood_engine import Graph
-from budwood_engine.graph import NONE, finish, intern, new_builder
+from budwood_engine.evaluation import NONE, finish, intern, new_builder
 from budwood_engine.jit import compiled, inlined
 from budwood_linear.layout import OUTPUT, REGISTER, Code
 

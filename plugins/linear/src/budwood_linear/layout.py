@@ -1,6 +1,6 @@
 """How a program is stored: its instructions in the order that they run."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,10 @@ REGISTER = -1
 OUTPUT = 0
 """The register that holds the result."""
 
-Code: TypeAlias = NDArray[Any]
+type Code = NDArray[Any]
+
+CROSSOVER, INSERT, DELETE, CHANGE, CONSTANT, REPRODUCTION = range(6)
+"""The operators of the variation `instructions`, as a plan numbers them."""
 
 
 class Grammar(NamedTuple):

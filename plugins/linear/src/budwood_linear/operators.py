@@ -5,12 +5,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from budwood import Ints
-from budwood_engine.draws import Stream, below, normal
-from budwood_engine.jit import compiled, inlined
+from budwood_engine.jit import Stream, below, compiled, inlined, normal
 from budwood_linear.creation import draw_function, draw_operand, draw_used
 from budwood_linear.flow import trace
-from budwood_linear.layout import INSTRUCTION, REGISTER, Code, Grammar
-from budwood_linear.variation import CONSTANT, CROSSOVER, DELETE, INSERT, REPRODUCTION
+from budwood_linear.layout import (
+    CONSTANT,
+    CROSSOVER,
+    DELETE,
+    INSERT,
+    INSTRUCTION,
+    REGISTER,
+    REPRODUCTION,
+    Code,
+    Grammar,
+)
 
 _LARGEST_CONSTANT = 1e30
 

@@ -2,11 +2,13 @@
 
 import attrs
 
-from budwood import BudwoodError, Cases, Primitive, Representation, Space, parameter
+from budwood import Cases, Primitive, Representation, Space
+from budwood_linear.shape import Shape
+lazy from budwood_linear.space import LinearSpace
 
 
 @attrs.frozen
-class Linear(Representation):
+class Linear(Shape, Representation):
     """A list of instructions for a register machine, whose result is left in r[0].
 
     A program's size is that of its formula, in which a result counts each time that it is used.
@@ -15,31 +17,6 @@ class Linear(Representation):
     paper = "Brameier and Banzhaf 2007"
     variation = "instructions"
 
-    max_size: int = parameter(
-        500, help="No program's formula ever has more nodes.", at_least=4, at_most=10_000
-    )
-    max_length: int = parameter(
-        100, help="No program has more instructions, dead or not.", at_least=1, at_most=10_000
-    )
-    registers: int = parameter(
-        16, help="Registers that can be written. Inputs cannot be.", at_least=1, at_most=256
-    )
-    initial_lengths: tuple[int, ...] = parameter(
-        (10, 30), help="The length of the first programs, or the least and greatest."
-    )
-    register_share: float = parameter(
-        0.7, help="The chance that a new operand is a register.", at_least=0, at_most=1
-    )
-    constant_share: float = parameter(
-        0.25, help="The chance that any other is a constant, not an input.", at_least=0, at_most=1
-    )
-
-    def __attrs_post_init__(self) -> None:
-        lengths = self.initial_lengths
-        if len(lengths) not in (1, 2) or not 1 <= lengths[0] <= lengths[-1]:
-            raise BudwoodError(f"initial_lengths must be a length or a rising pair, not {lengths}.")
-
     def bind(self, primitives: tuple[Primitive, ...], training: Cases) -> Space:
-        from budwood_linear.space import LinearSpace
 
         return LinearSpace(self, primitives, training)

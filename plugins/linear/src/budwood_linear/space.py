@@ -16,11 +16,11 @@ from budwood import (
     Step,
 )
 from budwood_engine import Formula, Graph, GraphSpace, Token, Variable
-from budwood_engine.draws import stream
+from budwood_engine.jit import stream
 from budwood_linear import flow
 from budwood_linear.creation import effective_programs
 from budwood_linear.layout import OUTPUT, REGISTER, TERMINAL, Grammar
-from budwood_linear.representation import Linear
+from budwood_linear.shape import Shape
 
 
 class _Register(Variable):
@@ -33,7 +33,7 @@ class _Register(Variable):
 class LinearSpace(GraphSpace):
     """The registers start as copies of the inputs, which repeat if there are too few."""
 
-    def __init__(self, linear: Linear, primitives: tuple[Primitive, ...], training: Cases) -> None:
+    def __init__(self, linear: Shape, primitives: tuple[Primitive, ...], training: Cases) -> None:
         super().__init__(primitives, training)
         self.linear = linear
         self.arities = np.array([primitive.arity for primitive in self.primitives], np.intp)
@@ -113,7 +113,7 @@ class LinearSpace(GraphSpace):
         code = self.effective(programs.between(index, index + 1)).nodes
         for symbol, destination, symbols, values in code.tolist():
             function: Any = self.primitives[symbol]
-            operands = map(operand, symbols[: function.arity], values)
+            operands = map(operand, symbols[: function.arity], values, strict=False)
             call = Formula((*operands, function))
             held[destination] = _Register(str(destination))
             lines.append(f"{held[destination]} = {call}")

@@ -18,9 +18,10 @@ from budwood import (
     Variation,
     parameter,
 )
+from budwood_linear.layout import CROSSOVER
 from budwood_linear.representation import Linear
-
-CROSSOVER, INSERT, DELETE, CHANGE, CONSTANT, REPRODUCTION = range(6)
+lazy from budwood_engine.jit import stream
+lazy from budwood_linear.operators import Settings, breed
 
 
 def _share(default: float, what: str) -> Any:
@@ -70,8 +71,6 @@ class Instructions(Variation):
         return Plan(np.arange(len(counts)).repeat(counts), children + int(counts[CROSSOVER]))
 
     def apply(self, plan: Plan, population: Population, parents: Ints, step: Step) -> Offspring:
-        from budwood_engine.draws import stream
-        from budwood_linear.operators import Settings, breed
 
         space: Any = population.evaluator.space
         code, offsets, copies = breed(

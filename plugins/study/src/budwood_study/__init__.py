@@ -8,10 +8,9 @@
 Importing this package is cheap: scipy, matplotlib, joblib and Dask load when they are first used.
 """
 
-from budwood.cli import Table
+from budwood.cli import JobsFlag, OutFlag, SchedulerFlag, Table
 from budwood_study.analysis import Comparison
 from budwood_study.figures import box_plot, curve_plot, new_figure, save_figure
-from budwood_study.flags import JobsFlag, OutFlag, SchedulerFlag
 from budwood_study.page import Page
 from budwood_study.report import Report
 from budwood_study.results import Failure, Results, StoredRun

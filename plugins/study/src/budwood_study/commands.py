@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from budwood import BudwoodError
-from budwood.cli import JsonFlag, note, print_json
-from budwood_study.flags import JobsFlag, OutFlag, SchedulerFlag
+from budwood.cli import JobsFlag, JsonFlag, OutFlag, SchedulerFlag, note, print_json
 from budwood_study.report import Report
 from budwood_study.results import Results
 from budwood_study.study import Study

@@ -1,21 +1,19 @@
 """Plots of many runs. They use no pyplot, so they need no screen and touch no global state."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib import rc_context
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.cbook import boxplot_stats
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.ticker import MaxNLocator
 
 from budwood import Floats, atomic_write
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
@@ -29,7 +27,6 @@ def new_figure(
     rows: int = 1, columns: int = 1, panel: tuple[float, float] = (4.6, 3.2)
 ) -> tuple[Figure, list[Axes]]:
     """A matplotlib figure and its axes, row by row. `panel` is the size of each, in inches."""
-    from matplotlib.figure import Figure
 
     figure = Figure(figsize=(panel[0] * columns, panel[1] * rows), layout="constrained")
     panels = list(figure.subplots(rows, columns, squeeze=False).flat)
@@ -42,7 +39,6 @@ def new_figure(
 
 def box_plot(axes: Axes, samples: Mapping[str, ArrayLike], label: str = "") -> None:
     """A notched box for each sample, top to bottom. A notch is the median's rough 95% interval."""
-    from matplotlib.cbook import boxplot_stats
 
     finite = [_finite(sample) for sample in samples.values()]
     drawn = axes.bxp(
@@ -67,7 +63,6 @@ def box_plot(axes: Axes, samples: Mapping[str, ArrayLike], label: str = "") -> N
 
 def curve_plot(axes: Axes, curves: Mapping[str, ArrayLike], label: str = "") -> None:
     """For each array of runs × generations: the median, in a band between the quartiles."""
-    from matplotlib.ticker import MaxNLocator
 
     lines, names, drawn = [], [], [np.empty(0)]
     for index, (name, values) in enumerate(curves.items()):
@@ -100,7 +95,6 @@ def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
 
 def rendered(figure: Figure, format: str) -> bytes:
     """A figure as the bytes of a file. An SVG is the same each time, and its text is text."""
-    from matplotlib import rc_context
 
     buffer = io.BytesIO()
     with rc_context({"svg.hashsalt": "budwood", "svg.fonttype": "none"}):

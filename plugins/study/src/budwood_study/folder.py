@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from budwood import BudwoodError, atomic_write
+lazy from filelock import FileLock, Timeout
+
+from budwood import BudwoodError, atomic_write, in_brief
 from budwood.cli import to_json
 from budwood_study.trials import FORMAT, Line
 
@@ -53,7 +55,6 @@ def read_lines(path: Path, parse: Callable[[dict[str, Any]], Any]) -> list[Any]:
 @contextmanager
 def claimed(folder: Path, design: Mapping[str, Any]) -> Iterator[None]:
     """Hold a folder for this study, alone. One that holds anything else is left as it is."""
-    from filelock import FileLock, Timeout
 
     _check_holds(folder, design)
     try:
@@ -90,8 +91,11 @@ def make_ready(folder: Path) -> None:
 
 def _check_holds(folder: Path, design: Mapping[str, Any]) -> None:
     if (folder / DESIGN).exists():
-        wanted = json.loads(to_json(design["identity"]))
-        if where := _first_difference(read_design(folder).get("identity"), wanted, []):
+        stored, wanted = (
+            read_design(folder).get("identity"),
+            json.loads(to_json(design["identity"])),
+        )
+        if where := _first_difference(stored, wanted, []):
             raise BudwoodError(f"{folder} holds a different study: {where}. Use another folder.")
         return
     for name in (RUNS, FAILURES, *REPORTS):
@@ -100,12 +104,11 @@ def _check_holds(folder: Path, design: Mapping[str, Any]) -> None:
 
 
 def _first_difference(stored: Any, wanted: Any, path: list[str]) -> str | None:
-    if stored == wanted:
+    if in_brief(stored) == in_brief(wanted):
         return None
     if isinstance(stored, dict) and isinstance(wanted, dict):
-        if stored.keys() == wanted.keys():
-            return next(
-                filter(None, (_first_difference(stored[k], wanted[k], [*path, k]) for k in stored))
-            )
+        if stored.keys() <= wanted.keys() and stored.get("name") == wanted.get("name"):
+            each = (_first_difference(stored.get(k), wanted[k], [*path, k]) for k in wanted)
+            return next(filter(None, each))
         stored, wanted = (side.get("name", list(side)) for side in (stored, wanted))
     return f"{' > '.join(path)} is {stored!r} there and {wanted!r} here"

@@ -12,11 +12,6 @@ from budwood import BudwoodError, Component, Recipe, installed, parameters_of, t
 
 MOST_POINTS = 10_000
 
-_KINDS = (
-    *("problem", "representation", "primitive", "variation", "fitness", "ranking"),
-    *("selection", "survival", "best-of-run", "observer", "sizing"),
-)
-
 
 def axes_of(grid: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Sequence[Any]]]:
     """Each dotted path with its values. TOML reads `selection.size` as nested tables."""
@@ -86,11 +81,6 @@ def _changed(owner: Any, path: Sequence[str], value: Any, label: str) -> Any:
     if key not in values:
         raise unknown(f"{owner.name!r} parameter", key, values)
     values[key] = _changed(values[key], inner, value, key)
-    if _is_offered(owner):
+    if installed().is_offered(owner):
         return {"name": owner.name, **values}  # as a table, so that the recipe checks the value
     return attrs.evolve(owner, **values)  # type: ignore[misc]
-
-
-def _is_offered(component: Component) -> bool:
-    """Whether a recipe can find this component by name, as it cannot one from a script."""
-    return any(item is type(component) for kind in _KINDS for item, _ in installed().offers(kind))

@@ -7,6 +7,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+lazy from rich import progress
+lazy from rich.console import Console
+
 from budwood.cli import note
 from budwood_study import folder, workers
 from budwood_study.results import Failure, Results, StoredRun
@@ -57,8 +60,6 @@ def _with_progress(lines: Iterable[Line], done: int, total: int) -> Iterable[Lin
     if not sys.stderr.isatty():
         yield from lines
         return
-    from rich import progress
-    from rich.console import Console
 
     with progress.Progress(
         progress.BarColumn(),

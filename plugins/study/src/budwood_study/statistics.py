@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy import stats
 
 from budwood import Floats
 
@@ -30,7 +31,6 @@ class Outcome(NamedTuple):
 
 def student_t_test(a: ArrayLike, b: ArrayLike) -> Outcome:
     """Student's t-test of two independent samples, with their variance pooled."""
-    from scipy import stats
 
     return _tested(stats.ttest_ind, a, b)
 
@@ -46,7 +46,6 @@ def corrected_resampled_t_test(a: ArrayLike, b: ArrayLike, test_to_training: flo
     The variance of the mean difference is taken as (1/n + test rows / training rows) s², not s²/n.
     For k folds, repeated or not, `test_to_training` is 1 / (k − 1).
     """
-    from scipy import stats
 
     first, second = _arrays(a, b)
     if obstacle := _obstacle(first, second):
@@ -64,7 +63,6 @@ def corrected_resampled_t_test(a: ArrayLike, b: ArrayLike, test_to_training: flo
 
 def wilcoxon_test(a: ArrayLike, b: ArrayLike) -> Outcome:
     """Wilcoxon's signed-rank test of paired samples. An infinite loss ranks last."""
-    from scipy import stats
 
     first, second = _arrays(a, b)
     differences = np.subtract(first, second, out=np.zeros(len(first)), where=first != second)
@@ -78,14 +76,12 @@ def wilcoxon_test(a: ArrayLike, b: ArrayLike) -> Outcome:
 
 def anova(*samples: ArrayLike) -> Outcome:
     """One-way analysis of variance: whether independent samples share one mean."""
-    from scipy import stats
 
     return _tested(stats.f_oneway, *samples)
 
 
 def equal_variance_test(*samples: ArrayLike) -> Outcome:
     """Levene's test, about the medians (Brown and Forsythe 1974), so skew does not mislead it."""
-    from scipy import stats
 
     return _tested(stats.levene, *samples)
 

@@ -3,7 +3,7 @@
 import traceback
 import zlib
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -14,7 +14,7 @@ from budwood.cli import to_json
 FORMAT = 1
 """The version of a study's folder, and of each line in it."""
 
-Metric: TypeAlias = Callable[[Result, Ints], float]
+type Metric = Callable[[Result, Ints], float]
 
 
 class Trial(NamedTuple):
@@ -57,12 +57,12 @@ class Workload:
         folds = stratified_folds(self.recipes[trial.arm].problem.strata(), self.folds, rng)
         return np.flatnonzero(folds != trial.fold), np.flatnonzero(folds == trial.fold)
 
-    def _stream(self, *keys: str | int) -> "np.random.SeedSequence":
+    def _stream(self, *keys: str | int) -> np.random.SeedSequence:
         numbers = [zlib.crc32(key.encode()) if isinstance(key, str) else key for key in keys]
         return np.random.SeedSequence(self.seed, spawn_key=numbers)
 
 
-def stratified_folds(strata: Ints, folds: int, rng: "np.random.Generator") -> Ints:
+def stratified_folds(strata: Ints, folds: int, rng: np.random.Generator) -> Ints:
     """A fold for each row. Folds differ by one row at most, in all and in each stratum."""
     shuffled = rng.permutation(len(strata))
     dealt = np.empty(len(strata), np.intp)

@@ -6,15 +6,21 @@ import threading
 import time
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from importlib.util import find_spec
 from itertools import islice
-from typing import TypeAlias
+
+lazy import cloudpickle
+lazy import dask
+lazy from distributed import Client, KilledWorker, as_completed
+lazy from joblib.externals.loky import ProcessPoolExecutor
+lazy from threadpoolctl import threadpool_limits
 
 from budwood import BudwoodError
 from budwood.cli import note
 from budwood_study.trials import Line, Trial, Workload, failure, perform
 
-Workloads: TypeAlias = Mapping[str, Workload]
-Lines: TypeAlias = Generator[Line]
+type Workloads = Mapping[str, Workload]
+type Lines = Generator[Line]
 
 _ONE_THREAD = dict.fromkeys(
     (
@@ -30,7 +36,6 @@ _workloads: dict[str, Workload] = {}
 
 
 def in_this_process(trials: Sequence[Trial], workloads: Workloads) -> Lines:
-    from threadpoolctl import threadpool_limits
 
     # As on a worker, since a threaded BLAS may add in another order.
     with threadpool_limits(1):
@@ -40,7 +45,6 @@ def in_this_process(trials: Sequence[Trial], workloads: Workloads) -> Lines:
 
 def on_processes(trials: Sequence[Trial], workloads: Workloads, jobs: int) -> Lines:
     """Lines in the order in which they finish. Loky can send classes that a script defines."""
-    from joblib.externals.loky import ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(
         jobs, initializer=_start_worker, initargs=(workloads, os.getpid()), env=_ONE_THREAD
@@ -86,14 +90,10 @@ def _perform_locally(trial: Trial) -> Line:
 
 def on_cluster(trials: Sequence[Trial], workloads: Workloads, address: str) -> Lines:
     """Lines in the order in which they finish. Dask runs again what a lost worker held."""
-    try:
-        import cloudpickle
-        import dask
-        from distributed import Client, KilledWorker, as_completed
-    except ImportError as error:
+    if find_spec("distributed") is None:
         raise BudwoodError(
             "A scheduler needs Dask. Install it with: pip install 'dask[distributed]'"
-        ) from error
+        )
     try:
         client = Client(address, timeout=_CONNECTION_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

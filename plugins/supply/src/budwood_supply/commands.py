@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 import typer
@@ -14,18 +14,21 @@ from budwood_supply.checks import check_partitions, check_risk
 from budwood_supply.fragments import population_size, rough_occurrences
 from budwood_supply.patterns import Fragment
 from budwood_supply.sizing import FRAGMENT_ORDERS, Supply
+lazy from budwood_supply.survey import (
+    LARGEST_SAMPLED_POPULATION,
+    Survey,
+    size_for_fragments,
+    survey,
+)
 
-if TYPE_CHECKING:
-    from budwood_supply.survey import Survey
-
-Terminals: TypeAlias = Annotated[int, typer.Option(help="Terminals: twice the number of pairs.")]
-Order: TypeAlias = Annotated[int, typer.Option(help="The pairs in a building block.")]
-Leaves: TypeAlias = Annotated[int | None, typer.Option(help="The leaves of each tree.")]
-Height: TypeAlias = Annotated[
+Terminals = Annotated[int, typer.Option(help="Terminals: twice the number of pairs.")]
+Order = Annotated[int, typer.Option(help="The pairs in a building block.")]
+Leaves = Annotated[int | None, typer.Option(help="The leaves of each tree.")]
+Height = Annotated[
     int | None, typer.Option(help="Instead of --leaves, the height of full trees; a leaf has 0.")
 ]
-Risk: TypeAlias = Annotated[float, typer.Option(help="The chance that a block is missing.")]
-Seed: TypeAlias = Annotated[int | None, typer.Option(help="Has no effect: nothing here is random.")]
+Risk = Annotated[float, typer.Option(help="The chance that a block is missing.")]
+Seed = Annotated[int | None, typer.Option(help="Has no effect: nothing here is random.")]
 
 _FLOOR = "Supply is a floor on the population, not a promise of success."
 
@@ -98,7 +101,6 @@ def fragments(
     """
     check_risk(risk)
     recipe = Recipe(read_settings(recipe_file) if recipe_file else {}, settings)
-    from budwood_supply.survey import LARGEST_SAMPLED_POPULATION, size_for_fragments, survey
 
     space = _space_of(recipe)
     sampled = recipe.population if isinstance(recipe.population, int) else math.inf
@@ -142,7 +144,7 @@ def _space_of(recipe: Recipe) -> Space:
     return recipe.representation.bind(recipe.primitives, cases)
 
 
-def _row(fragment: Fragment, found: "Survey", risk: float) -> dict[str, Any]:
+def _row(fragment: Fragment, found: Survey, risk: float) -> dict[str, Any]:
     stock, rough = found.stocks[fragment], rough_occurrences(fragment, found.mean_size)
     return {
         "fragment": str(fragment),

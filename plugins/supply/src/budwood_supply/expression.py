@@ -1,17 +1,14 @@
 """ORDER expression, compiled for a whole population at once."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
 from budwood import BudwoodError, Floats, Inputs, Ints, Programs, Scorer, Scores, Space, Step
 from budwood_engine.jit import compiled, inlined
-from budwood_supply.order import Blocks
-from budwood_trees.space import TreeSpace
-from budwood_trees.structure import Nodes
+from budwood_supply.blocks import Blocks
+from budwood_trees import Nodes, TreeSpace
 
-Signs: TypeAlias = NDArray[np.int8]
+type Signs = NDArray[np.int8]
 
 
 def expressed(programs: Programs, pairs: int) -> Signs:

@@ -7,14 +7,14 @@ on average, its `occurrences`. The paper's sizes are real numbers, to be rounded
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from budwood import BudwoodError, unknown
 from budwood_supply.checks import check_count, check_risk
 from budwood_supply.coverage import at_least_once, cover
 from budwood_supply.patterns import Fragment
 
-Shapes: TypeAlias = Literal["paper", "uniform", "ptc2", "full"]
+Shapes = Literal["paper", "uniform", "ptc2", "full"]
 
 
 def count_instances(fragment: Fragment, functions: int, terminals: int) -> int:

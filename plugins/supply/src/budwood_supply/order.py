@@ -1,7 +1,5 @@
 """The ORDER problems, whose programs mean nothing but the order of their leaves."""
 
-from functools import cached_property
-
 import attrs
 import numpy as np
 
@@ -21,7 +19,9 @@ from budwood import (
     Symbol,
     parameter,
 )
+from budwood_supply.blocks import Blocks
 from budwood_supply.checks import MOST_ORDER
+lazy from budwood_supply.expression import OrderScorer
 
 PAPER = "Sastry et al. 2003"
 MOST_PAIRS = 10_000
@@ -32,35 +32,6 @@ JOIN = Symbol("join", "ORDER's function, which sets two subtrees side by side.",
 def trap(order: int, delta: float) -> Floats:
     """A block's score for each number of positives, 0 to `order` (Sastry et al. 2003, eq. 4)."""
     return np.append((1 - delta) * (1 - np.arange(order) / (order - 1)), 1.0)
-
-
-@attrs.frozen(eq=False, slots=False)
-class Blocks(Cases):
-    """The one case of an ORDER problem: consecutive blocks of pairs, each scored alike.
-
-    Input 2i is X(i + 1), and input 2i + 1 is its complement.
-    """
-
-    measure: str
-    count: int
-    payoffs: Floats
-    """A block's score for each number of positives expressed in it. The last is the best."""
-
-    @property
-    def order(self) -> int:
-        return len(self.payoffs) - 1
-
-    @property
-    def pairs(self) -> int:
-        return self.count * self.order
-
-    @property
-    def optimum(self) -> float:
-        return self.count * float(self.payoffs[-1])
-
-    @cached_property
-    def inputs(self) -> tuple[str, ...]:
-        return tuple(f"{sign}X{pair + 1}" for pair in range(self.pairs) for sign in ("", "~"))
 
 
 @attrs.frozen
@@ -102,7 +73,6 @@ class Order(Fitness):
     paper = PAPER
 
     def bind(self, space: Space, cases: Cases, threads: int) -> Scorer:
-        from budwood_supply.expression import OrderScorer
 
         if not isinstance(cases, Blocks):
             raise BudwoodError("The fitness 'order' needs the problem unitation or deception.")

@@ -40,7 +40,7 @@ class Fragment:
         return self.functions + self.terminals
 
     @property
-    def mirror(self) -> "Fragment":
+    def mirror(self) -> Fragment:
         return Fragment(self.root, self.children[::-1])
 
     @property

@@ -7,13 +7,12 @@ The paper's sizes are real numbers, to be rounded up.
 
 import math
 from collections.abc import Mapping
-from typing import TypeAlias
 
 from budwood import BudwoodError
 from budwood_supply.checks import MOST_HEIGHT, check_count, check_partitions, check_risk
 from budwood_supply.coverage import at_least_once, cover, cover_mixed, least_draws, safe_draws
 
-Leaves: TypeAlias = int | Mapping[int, float]
+type Leaves = int | Mapping[int, float]
 """The leaves of every tree, or the relative chance of each number, drawn afresh for each tree."""
 
 

@@ -5,8 +5,10 @@ import logging
 import attrs
 
 from budwood import BudwoodError, Sizing, Space, Step, parameter
+from budwood_supply.blocks import Blocks
 from budwood_supply.checks import MOST_ORDER, check_partitions, check_risk
-from budwood_supply.order import PAPER, Blocks
+from budwood_supply.order import PAPER
+lazy from budwood_supply.survey import size_for_fragments, size_for_schemas
 
 FRAGMENT_ORDERS = {
     1: "every primitive",
@@ -61,7 +63,6 @@ class Supply(Sizing):
 
     def needed(self, space: Space, step: Step) -> tuple[int | None, str]:
         """The size, or None if none suffices, and the building blocks that it supplies."""
-        from budwood_supply.survey import size_for_fragments, size_for_schemas
 
         if isinstance(problem := getattr(space, "training", None), Blocks):
             order = self.order or problem.order

@@ -12,18 +12,18 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from budwood import Checkpoint, Floats, Interrupted, Ints, Recipe, Result, Run, evolve
-from budwood_tabular.examples import Examples, Label, Layout
+from budwood_engine import likeliest, probabilities
 from budwood_tabular.export import export
-from budwood_tabular.finishing import finish
-from budwood_tabular.frames import as_table, typed_columns
-from budwood_tabular.model import likeliest, probabilities
-from budwood_tabular.problem import InMemory
-from budwood_tabular.starting import starting_from
-from budwood_tabular.weights import canonical, weights_for
+from budwood_tabular.models.finishing import finish
+from budwood_tabular.models.starting import starting_from
+from budwood_tabular.tables.examples import Examples, Label, Layout
+from budwood_tabular.tables.frames import as_table, typed_columns
+from budwood_tabular.tables.problem import InMemory
+from budwood_tabular.tables.weights import canonical, weights_for
 
 _RECIPE_SETTINGS = (
     *("preset", "population", "generations", "primitives"),
-    *("selection", "ranking", "best_of_run", "max_seconds"),
+    *("loss", "selection", "ranking", "best_of_run", "max_seconds"),
 )
 _MOST_ROWS_TO_MERGE = 4096
 """Larger tables are searched by a sample of rows, which merging would skew."""
@@ -38,6 +38,7 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         generations: int | None = None,
         max_size: int | None = None,
         primitives: Any = None,
+        loss: Any = None,
         selection: Any = None,
         ranking: Any = None,
         best_of_run: Any = None,
@@ -52,6 +53,7 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         self.generations = generations
         self.max_size = max_size
         self.primitives = primitives
+        self.loss = loss
         self.selection = selection
         self.ranking = ranking
         self.best_of_run = best_of_run
@@ -204,6 +206,8 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):  # type: ignore[misc]
         The most nodes in the formula; under "classic", in the tree before it is scaled.
     primitives : str or list
         Names, such as "add,sub,mul,div", or plain Python functions.
+    loss : str, Loss or function
+        Such as "absolute", "poisson" or "quantile:q=0.9", or a function `(prediction, target)`.
     selection, ranking, best_of_run
         Components, as "name:key=value" or as objects.
     start : str
@@ -251,6 +255,7 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):  # type: ignore[mis
         generations: int | None = None,
         max_size: int | None = None,
         primitives: Any = None,
+        loss: Any = None,
         selection: Any = None,
         ranking: Any = None,
         best_of_run: Any = None,

@@ -3,21 +3,22 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import attrs
 import numpy as np
 import typer
+lazy from rich.console import Console
+lazy from rich.table import Table
 
 from budwood import BudwoodError, Ints, Selection, Step, build, to_data
-from budwood.cli import JsonFlag, print_json
+from budwood.cli import JsonFlag, SeedFlag, print_json
 from budwood_tournament import laboratory, models, plots
 from budwood_tournament.models.checks import MOST_INDIVIDUALS, class_sizes, require_within
 from budwood_tournament.models.pressure import MOST_IN_TAKEOVER_CHAIN
 from budwood_tournament.schemes import Standard
 
-SeedFlag: TypeAlias = Annotated[int, typer.Option(min=0, help="Seed of the simulation.")]
-_SchemesFlag: TypeAlias = Annotated[
+_SchemesFlag = Annotated[
     list[str] | None,
     typer.Option(
         "--scheme",
@@ -25,7 +26,7 @@ _SchemesFlag: TypeAlias = Annotated[
         help="Any selection on offer; standard by default. Repeat it to compare several.",
     ),
 ]
-_TrialsFlag: TypeAlias = Annotated[
+_TrialsFlag = Annotated[
     int | None, typer.Option(help="Repeats of the simulation; by default fewer as N grows.")
 ]
 
@@ -235,8 +236,6 @@ def _print_one_or_list(results: list[dict[str, Any]]) -> None:
 
 
 def _print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    from rich.console import Console
-    from rich.table import Table
 
     def text(cell: Any) -> str:
         if cell is None or (isinstance(cell, float) and math.isnan(cell)):

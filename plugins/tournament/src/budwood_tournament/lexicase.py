@@ -1,7 +1,5 @@
 """Epsilon-lexicase selection, which judges by single cases instead of their mean."""
 
-from __future__ import annotations
-
 import attrs
 import numpy as np
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.ticker import MaxNLocator
 
 from budwood import BudwoodError, atomic_write
 from budwood_tournament.laboratory import Pressure
@@ -25,8 +27,6 @@ def format_of(path: Path) -> str:
 
 def plot_pressures(pressures: Mapping[str, Pressure], path: Path) -> None:
     """Each class's expected wins and its chance of any: models as lines, simulations as dots."""
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
 
     figure = Figure(figsize=(9.5, 4), layout="constrained")
     wins, any_win = figure.subplots(1, 2)

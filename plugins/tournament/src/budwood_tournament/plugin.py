@@ -1,13 +1,14 @@
 """What this package offers."""
 
 from budwood import Command, Fitness, Observer, Selection, Survival, hookimpl
-from budwood_tournament import commands, reproduction, schemes
+from budwood_tournament import commands, schemes
 from budwood_tournament.baselines import LinearRanking, Proportionate
 from budwood_tournament.clustering import Clustering
 from budwood_tournament.down_sampling import DownSampled
 from budwood_tournament.equivalence import CaseEquivalence
 from budwood_tournament.lexicase import EpsilonLexicase
 from budwood_tournament.observer import SelectionPressure
+from budwood_tournament.reproduction import commands as reproduction
 from budwood_tournament.restricted import Restricted
 
 _REVIEW = "Fang and Li 2010"

@@ -4,8 +4,6 @@ Entrants are a matrix with a column for each tournament, each column in random o
 depends on how a sort orders ties, so a seed gives the same parents on every processor.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from budwood import Floats, Ints

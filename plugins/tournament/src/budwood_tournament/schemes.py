@@ -34,7 +34,7 @@ class Model(NamedTuple):
     @classmethod
     def of_independent(
         cls, chances: Floats, tournaments: int, never_sampled: float | None = None
-    ) -> "Model":
+    ) -> Model:
         return cls(chances, models.selected_at_least_once(chances, tournaments), never_sampled)
 
 

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from budwood import Ints
-from budwood_engine.draws import Stream, below, uniform
-from budwood_engine.jit import compiled, inlined
+from budwood_engine.jit import Stream, below, compiled, inlined, uniform
 from budwood_trees.nodes import NODE, Grammar
 from budwood_trees.structure import Nodes, enlarged, set_spans
 

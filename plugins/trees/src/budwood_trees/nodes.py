@@ -14,6 +14,9 @@ of a terminal is its constant, or the index of its input."""
 MOST_NODES = int(np.iinfo(np.uint16).max)
 MOST_NODES_IN_A_POPULATION = 1_000_000_000
 
+CROSSOVER, REGROW, SWAP, SHRINK, HOIST, CONSTANT, REPRODUCTION = range(7)
+"""The operators of the variation `subtree`, as a plan numbers them."""
+
 
 def check_room(population: int, max_size: int) -> None:
     if population * max_size > MOST_NODES_IN_A_POPULATION:

@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from budwood import Ints
-from budwood_engine.draws import Stream, below, normal, uniform
-from budwood_engine.jit import compiled, inlined
+from budwood_engine.jit import Stream, below, compiled, inlined, normal, uniform
 from budwood_trees.growth import draw_constant, grow, place_terminal
-from budwood_trees.nodes import NODE, Grammar
+from budwood_trees.nodes import CONSTANT, CROSSOVER, HOIST, NODE, REGROW, SHRINK, SWAP, Grammar
 from budwood_trees.structure import Nodes, copy_nodes, depth_of, enlarged, height_of, splice
-from budwood_trees.variation import CONSTANT, CROSSOVER, HOIST, REGROW, SHRINK, SWAP
 
 
 class Settings(NamedTuple):

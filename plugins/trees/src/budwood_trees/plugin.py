@@ -2,18 +2,33 @@
 
 from budwood import Preset, Representation, Variation, hookimpl
 from budwood_trees.representation import Trees
-from budwood_trees.sums import Edits, Sums
 from budwood_trees.variation import Subtree
+
+CLASSIC = Preset(
+    "classic",
+    "One tree for each individual, with linear scaling and no other fitting of constants.",
+    {
+        "representation": "trees:max_size=50,initial_depths=1,4",
+        "primitives": "add,sub,mul,aq",
+        "variation": "subtree:jitter=0.3",
+        "fitness": "outputs:linear_scaling=true",
+        "selection": "standard:size=5",
+        "scaling": "standard",
+        "population": 1000,
+        "generations": 100,
+    },
+    "Koza 1992; Keijzer 2003",
+)
 
 
 @hookimpl
 def budwood_representations() -> list[type[Representation]]:
-    return [Trees, Sums]
+    return [Trees]
 
 
 @hookimpl
 def budwood_variations() -> list[type[Variation]]:
-    return [Subtree, Edits]
+    return [Subtree]
 
 
 @hookimpl
@@ -29,6 +44,7 @@ def budwood_presets() -> list[Preset]:
     }
     boolean = {"preset": "koza", "population": 4000}
     return [
+        CLASSIC,
         Preset(
             "koza",
             "Koza's primitives, sizes and limits, with tournaments, mutation and an elite.",

@@ -3,11 +3,10 @@
 import numpy as np
 
 from budwood import BudwoodError, Floats, Ints, Programs
-from budwood_engine.draws import Stream, below, stream, uniform
-from budwood_engine.jit import compiled, inlined
+from budwood_engine.jit import Stream, below, compiled, inlined, stream, uniform
 from budwood_trees.growth import grow, place_terminal
 from budwood_trees.nodes import NODE, Grammar
-from budwood_trees.representation import Trees
+from budwood_trees.shape import Shape
 from budwood_trees.structure import Nodes, enlarged, height_of, set_spans
 
 _PTC1, _PTC2, _UNIFORM = range(3)
@@ -17,7 +16,7 @@ _PATIENCE = 20_000_000
 """Arities that may be drawn in search of one uniform shape within the depth limit."""
 
 
-def sized_trees(trees: Trees, count: int, grammar: Grammar, rng: np.random.Generator) -> Programs:
+def sized_trees(trees: Shape, count: int, grammar: Grammar, rng: np.random.Generator) -> Programs:
     """`count` trees from the initialiser that `trees` names, each with a size drawn afresh."""
     method, arities = _METHODS[trees.initialiser], grammar.arities[grammar.functions]
     sizes = np.arange(trees.initial_sizes[0], trees.initial_sizes[-1] + 1).clip(max=trees.max_size)
@@ -63,7 +62,7 @@ def _arity_odds(arities: Ints, size: int) -> Floats:
     powers = np.arange(arities.max() + 1)
     is_used = np.isin(powers, (0, *arities))
     roots = np.roots((is_used * (powers - size / (size + 1)))[::-1])
-    odds: Floats = (is_used * roots.real.max() ** powers).cumsum()
+    odds = np.cumsum(is_used * roots.real.max() ** powers, dtype=np.float64)
     return odds / float(odds[-1])
 
 

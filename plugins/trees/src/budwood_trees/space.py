@@ -17,10 +17,10 @@ from budwood import (
     unknown,
 )
 from budwood_engine import Formula, Graph, GraphSpace, Leaf, Operator, Variable, parse_formula
-from budwood_engine.draws import stream
+from budwood_engine.jit import stream
 from budwood_trees import growth, structure
 from budwood_trees.nodes import NODE, Grammar
-from budwood_trees.representation import Trees
+from budwood_trees.shape import Shape
 from budwood_trees.sized import sized_trees
 
 _REDRAWS = 20
@@ -32,7 +32,7 @@ _Prefix = list[tuple[int, int, float]]
 
 
 class TreeSpace(GraphSpace):
-    def __init__(self, trees: Trees, primitives: tuple[Primitive, ...], training: Cases) -> None:
+    def __init__(self, trees: Shape, primitives: tuple[Primitive, ...], training: Cases) -> None:
         super().__init__(primitives, training)
         self.trees = trees
         self.arities = np.array([primitive.arity for primitive in self.primitives], np.intp)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from budwood import Floats, Ints
 from budwood_engine import Graph
-from budwood_engine.graph import NONE, finish, intern, new_builder
+from budwood_engine.evaluation import NONE, finish, intern, new_builder
 from budwood_engine.jit import allocating, compiled, inlined
 
 Nodes = NDArray[Any]

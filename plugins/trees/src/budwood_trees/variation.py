@@ -18,10 +18,10 @@ from budwood import (
     Variation,
     parameter,
 )
-from budwood_trees.nodes import check_room
+from budwood_trees.nodes import CROSSOVER, check_room
 from budwood_trees.representation import Trees
-
-CROSSOVER, REGROW, SWAP, SHRINK, HOIST, CONSTANT, REPRODUCTION = range(7)
+lazy from budwood_engine.jit import stream
+lazy from budwood_trees.operators import Settings, breed
 
 
 def _share(default: float, what: str) -> Any:
@@ -83,8 +83,6 @@ class Subtree(Variation):
         return Plan(np.arange(len(counts)).repeat(counts), children + int(counts[CROSSOVER]))
 
     def apply(self, plan: Plan, population: Population, parents: Ints, step: Step) -> Offspring:
-        from budwood_engine.draws import stream
-        from budwood_trees.operators import Settings, breed
 
         space: Any = population.evaluator.space
         nodes, offsets, copies = breed(

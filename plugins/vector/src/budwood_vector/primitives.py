@@ -22,7 +22,7 @@ class Exemplar(RandomConstant):
     paper = "Gagné et al. 2006"
     vector = True
 
-    def draw(self, count: int, training: Cases, rng: "np.random.Generator") -> Floats:
+    def draw(self, count: int, training: Cases, rng: np.random.Generator) -> Floats:
         return rng.integers(len(training), size=count).astype(np.float64)
 
 

@@ -9,7 +9,7 @@ from budwood_tabular.export.excel import to_excel
 from budwood_tabular.export.latex import to_latex
 from budwood_tabular.export.python import to_python, to_sympy
 from budwood_tabular.export.sql import to_sql
-from budwood_tabular.model import Model
+from budwood_tabular.models.model import Model
 
 LANGUAGES: dict[str, Callable[..., str]] = {
     "python": to_python,

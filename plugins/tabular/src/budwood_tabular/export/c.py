@@ -3,46 +3,13 @@
 import json
 
 from budwood_engine import Variable
-from budwood_tabular.export.writer import (
-    ARITHMETIC,
-    PRODUCT,
-    Template,
-    Writer,
-    helpers_needed,
-    identifiers,
-)
-from budwood_tabular.inputs import Is
-from budwood_tabular.model import Model
-
-_TEMPLATES: dict[str, Template | str] = {
-    **ARITHMETIC,
-    "div": Template("{0} / nonzero({1})", PRODUCT, (PRODUCT, 0)),
-    **{name: f"{name}({{0}})" for name in ("square", "sqrt", "sin", "cos", "tanh")},
-    "abs": "fabs({0})",
-    "log": "log(nonzero({0}))",
-    "exp": "exp(modest({0}))",
-    "pow": "power({0}, {1})",
-    "min": "lesser({0}, {1})",
-    "max": "greater({0}, {1})",
-    "gt": "above({0}, {1})",
-    "if": "either({0}, {1}, {2})",
-}
+from budwood_tabular.export.writer import Writer, helpers_needed, identifiers
+from budwood_tabular.models.model import Model
+from budwood_tabular.tables.inputs import Is
 
 _HELPERS = {
-    name: f"static double {name}(double {', double '.join(arguments)}) {{ return {body}; }}"
-    for name, arguments, body in (
-        ("known_or", "ab", "isnan(a) ? b : a"),
-        ("finite_or", "ab", "isfinite(a) ? a : b"),
-        ("nonzero", "a", "a != 0 ? a : NAN"),
-        ("modest", "a", "a < 709 ? a : NAN"),
-        ("square", "a", "a * a"),
-        ("power", "ab", "isfinite(pow(a, b)) && !isnan(a) && !isnan(b) ? pow(a, b) : NAN"),
-        ("lesser", "ab", "a < b || isnan(a) ? a : b"),
-        ("greater", "ab", "a > b || isnan(a) ? a : b"),
-        ("above", "ab", "a > b ? 1 : a <= b ? 0 : NAN"),
-        ("either", "tab", "t > 0 ? a : t <= 0 ? b : NAN"),
-    )
-} | {
+    "known_or": "static double known_or(double a, double b) { return isnan(a) ? b : a; }",
+    "finite_or": "static double finite_or(double a, double b) { return isfinite(a) ? a : b; }",
     "is_label": """static double is_label(const char *cell, const char *label) {
     if (!cell) return 0;
     while (isspace((unsigned char)*cell)) cell++;
@@ -50,7 +17,7 @@ _HELPERS = {
         if (tolower((unsigned char)*cell) != tolower((unsigned char)*label)) return 0;
     while (isspace((unsigned char)*cell)) cell++;
     return !*cell;
-}"""
+}""",
 }
 
 _SOFTMAX = """    int best = 0;
@@ -66,7 +33,7 @@ def to_c(model: Model) -> str:
     """A function `predict`, with an argument for each column that the formula reads."""
     names = identifiers(model.variables)
     arguments = {column: f"column{n}" for n, column in enumerate(model.columns_used, 1)}
-    writer = Writer("C", _TEMPLATES, names.__getitem__, "step{}".format)
+    writer = Writer("c", names.__getitem__, "step{}".format)
     scores = [
         f"finite_or({writer.write(formula)}, {fallback!r})"
         for formula, fallback in zip(model.formulas, model.fallbacks, strict=True)
@@ -98,7 +65,7 @@ def to_c(model: Model) -> str:
     parts = (
         "// A formula found by budwood. An empty cell is NAN or NULL. Do not use -ffast-math.\n"
         "#include <ctype.h>\n#include <math.h>",
-        "\n".join(helpers_needed(_HELPERS, code)),
+        "\n".join([*helpers_needed(_HELPERS, code), *writer.helpers]),
         f"{top} predict({declared or 'void'}\n) {{\n{code}\n}}\n",
     )
     return "\n\n".join(parts)

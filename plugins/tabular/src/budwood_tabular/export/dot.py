@@ -2,7 +2,7 @@
 
 from budwood import Function
 from budwood_engine import Formula, Leaf, Operator
-from budwood_tabular.model import Model
+from budwood_tabular.models.model import Model
 
 
 def to_dot(model: Model) -> str:

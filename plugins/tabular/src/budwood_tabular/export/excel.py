@@ -2,22 +2,10 @@
 
 from budwood import BudwoodError
 from budwood_engine import Variable
-from budwood_tabular.examples import Label
-from budwood_tabular.export.writer import ARITHMETIC, SUM, Template, Writer
-from budwood_tabular.inputs import Is
-from budwood_tabular.model import Model
-
-_TEMPLATES: dict[str, Template | str] = {
-    **ARITHMETIC,
-    **{name: f"{name.upper()}({{0}})" for name in ("abs", "sqrt", "exp", "sin", "cos", "tanh")},
-    "log": "LN({0})",
-    "square": "POWER({0},2)",
-    "pow": "POWER({0},{1})",
-    "min": "MIN({0},{1})",
-    "max": "MAX({0},{1})",
-    "gt": Template("IF({0}>{1},1,0)", needs=(SUM, SUM)),
-    "if": "IF({0}>0,{1},{2})",
-}
+from budwood_tabular.export.writer import Writer
+from budwood_tabular.models.model import Model
+from budwood_tabular.tables.examples import Label
+from budwood_tabular.tables.inputs import Is
 
 _MOST_COLUMNS = 16_384
 
@@ -31,9 +19,7 @@ def to_excel(model: Model) -> str:
     def cell(offset: int) -> str:
         return _cell(len(model.layout.header) + offset)
 
-    writer = Writer(
-        "Excel", _TEMPLATES, lambda v: _read(v, model), lambda n: cell(len(model.classes) + n)
-    )
+    writer = Writer("excel", lambda v: _read(v, model), lambda n: cell(len(model.classes) + n))
     scores = [
         f"IFERROR({writer.write(formula)},{fallback!r})"
         for formula, fallback in zip(model.formulas, model.fallbacks, strict=True)

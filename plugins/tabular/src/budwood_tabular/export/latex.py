@@ -1,26 +1,11 @@
 """LaTeX, for a document that loads amsmath."""
 
 from budwood_engine import Variable
-from budwood_tabular.export.writer import ARITHMETIC, ATOM, PRODUCT, SIGNED, Template, Writer
-from budwood_tabular.inputs import Filled, Is
-from budwood_tabular.model import Model, can_be_undefined
+from budwood_tabular.export.writer import Writer
+from budwood_tabular.models.model import Model, can_be_undefined
+from budwood_tabular.tables.inputs import Filled, Is
 
-_TEMPLATES: dict[str, Template | str] = {
-    **ARITHMETIC,
-    "mul": Template(r"{0} \cdot {1}", PRODUCT, (PRODUCT, ATOM)),
-    "div": Template(r"\frac{{{0}}}{{{1}}}", PRODUCT),
-    "square": Template("{{{0}}}^{{2}}", SIGNED, (ATOM,)),
-    "pow": Template("{{{0}}}^{{{1}}}", SIGNED, (ATOM, 0)),
-    **{name: rf"\{name}\left({{0}}\right)" for name in ("exp", "sin", "cos", "tanh")},
-    **{name: rf"\{name}\left({{0}}, {{1}}\right)" for name in ("min", "max")},
-    "log": r"\ln\left({0}\right)",
-    "abs": r"\left|{0}\right|",
-    "sqrt": r"\sqrt{{{0}}}",
-    "gt": r"\left[{0} > {1}\right]",
-    "lt": r"\left[{0} < {1}\right]",
-    "if": r"\begin{{cases}}{1} & {0} > 0 \\ {2} & \text{{otherwise}}\end{{cases}}",
-    "*": r"\operatorname{{\detokenize{{NAME}}}}\left(...\right)",
-}
+_BY_NAME = r"\operatorname{{\detokenize{{NAME}}}}\left(...\right)"
 
 _ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
@@ -31,7 +16,7 @@ _ESCAPES = str.maketrans(
 
 def to_latex(model: Model) -> str:
     """An `aligned` block, to be put in any maths environment. [...] is 1 if true and 0 if not."""
-    writer = Writer("LaTeX", _TEMPLATES, _variable, "u_{{{}}}".format, _number, r"\left({0}\right)")
+    writer = Writer("latex", _variable, "u_{{{}}}".format, _number, r"\left({0}\right)", _BY_NAME)
     if len(model.classes) > 2:
         names = [rf"z_{{{_text(str(label))}}}" for label in model.classes]
         lines = [r"P(c) &= \frac{e^{z_c}}{\sum_k e^{z_k}}"]

@@ -3,27 +3,11 @@
 import sys
 
 from budwood import BudwoodError
-from budwood_engine import Variable
-from budwood_tabular.examples import Label
-from budwood_tabular.export.writer import ARITHMETIC, PRODUCT, Template, Writer
-from budwood_tabular.inputs import Is
-from budwood_tabular.model import Model
-
-# CASE rather than LEAST and GREATEST, which some databases lack and others let skip a NULL.
-_TEMPLATES: dict[str, Template | str] = {
-    **ARITHMETIC,
-    "div": Template("{0} / NULLIF({1}, 0)", PRODUCT, (PRODUCT, 0)),
-    **{name: f"{name.upper()}({{0}})" for name in ("abs", "sin", "cos", "tanh")},
-    "square": "POWER({0}, 2)",
-    "pow": "CASE WHEN {0} <> 0 OR {1} >= 0 THEN POWER({0}, {1}) END",
-    "sqrt": "CASE WHEN {0} >= 0 THEN SQRT({0}) END",
-    "log": "CASE WHEN {0} > 0 THEN LN({0}) END",
-    "exp": "CASE WHEN {0} < -709 THEN 0.0 WHEN {0} < 709 THEN EXP({0}) END",
-    "min": "CASE WHEN {0} < {1} THEN {0} WHEN {0} >= {1} THEN {1} END",
-    "max": "CASE WHEN {0} > {1} THEN {0} WHEN {0} <= {1} THEN {1} END",
-    "gt": "CASE WHEN {0} > {1} THEN 1.0 WHEN {0} <= {1} THEN 0.0 END",
-    "if": "CASE WHEN {0} > 0 THEN {1} WHEN {0} <= 0 THEN {2} END",
-}
+from budwood_engine import FUNCTIONS, Variable
+from budwood_tabular.export.writer import Writer
+from budwood_tabular.models.model import Model
+from budwood_tabular.tables.examples import Label
+from budwood_tabular.tables.inputs import Is
 
 _MOST_STEPS = 50
 
@@ -31,7 +15,7 @@ _MOST_STEPS = 50
 def to_sql(model: Model, table: str = "data") -> str:
     """A query that gives the table's columns, the working columns, and then the predictions."""
     names = {variable: f"budwood_x{n}" for n, variable in enumerate(model.variables, 1)}
-    writer = Writer("SQL", _TEMPLATES, names.__getitem__, "budwood_step{}".format)
+    writer = Writer("sql", names.__getitem__, "budwood_step{}".format)
     raw = {f"budwood_raw{n}": writer.write(f) for n, f in enumerate(model.formulas, 1)}
     if len(writer.steps) > _MOST_STEPS:
         raise BudwoodError(f"The formula is too large for SQL: it needs over {_MOST_STEPS} stages.")
@@ -72,7 +56,7 @@ def _class_stages(model: Model, scores: dict[str, str]) -> list[dict[str, str]]:
         cases = (f"WHEN {test} THEN {value}" for test, value in zip(is_best, values, strict=True))
         return f"CASE {' '.join(cases)} END"
 
-    exp = str(_TEMPLATES["exp"])
+    exp = FUNCTIONS["exp"].forms["sql"].text
     odds = {f"budwood_odds{n}": exp.format(f"{a} - budwood_top") for n, a in enumerate(names, 1)}
     chances = {
         _name(f"probability_{label}"): f"{name} / ({' + '.join(odds)})"

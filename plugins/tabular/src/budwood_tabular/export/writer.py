@@ -1,4 +1,4 @@
-"""Writes formulas in any language that is described by a template for each basic function."""
+"""Writes formulas in any language, by the forms that their functions carry."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -7,47 +7,11 @@ from typing import NamedTuple
 
 import attrs
 
-from budwood import BudwoodError
-from budwood_engine import Formula, Leaf, Operator, Variable, parse_formula
+from budwood import BudwoodError, Function
+from budwood_engine import Binding, Form, Formula, Leaf, Operator, Variable
+lazy from budwood_engine import definition_of, through
 
-SUM, PRODUCT, SIGNED, ATOM = 1, 2, 3, 4
-
-
-class Template(NamedTuple):
-    """How to write a function: `text.format(*arguments)`, which then binds at `level`.
-
-    An argument is bracketed if it binds more loosely than its entry in `needs`.
-    """
-
-    text: str
-    level: int = ATOM
-    needs: tuple[int, ...] = (0, 0, 0)
-
-
-ARITHMETIC = {
-    "add": Template("{0} + {1}", SUM, (SUM, PRODUCT)),
-    "sub": Template("{0} - {1}", SUM, (SUM, PRODUCT)),
-    "mul": Template("{0} * {1}", PRODUCT, (PRODUCT, SIGNED)),
-    "div": Template("{0} / {1}", PRODUCT, (PRODUCT, SIGNED)),
-    "neg": Template("-{0}", SIGNED, (ATOM,)),
-}
-
-_DERIVED = {
-    "square": "a * a",
-    "lt": "b > a",
-    "aq": "a / sqrt(1 + square(b))",
-    "pdiv": "if(0.001 > abs(b), 1, a) / if(0.001 > abs(b), 1, b)",
-    "saturate": "max(min(a, 1), -1)",
-    "psqrt": "sqrt(abs(a))",
-    "plog": "log(if(0.001 > abs(a), 1, abs(a)))",
-    "and": "min(a, b) > 0",
-    "or": "max(a, b) > 0",
-    "not": "1 - (a > 0)",
-    "nand": "not(and(a, b))",
-    "nor": "not(or(a, b))",
-    "xor": "abs((a > 0) - (b > 0))",
-}
-"""Functions that a language need not have a template for."""
+_TITLES = {"python": "Python", "c": "C", "sql": "SQL", "excel": "Excel"}
 
 _LONGEST_EXPRESSION = 1200
 _DEEPEST_EXPRESSION = 12
@@ -55,7 +19,7 @@ _DEEPEST_EXPRESSION = 12
 
 class _Written(NamedTuple):
     text: str
-    level: int
+    level: Binding
     depth: int = 0
 
 
@@ -67,11 +31,17 @@ class Writer:
     """
 
     language: str
-    templates: Mapping[str, Template | str]
     variable: Callable[[Variable], str]
     name_step: Callable[[int], str]
     number: Callable[[float], str] = repr
     brackets: str = "({0})"
+    by_name: str | None = None
+    """For a language that can leave a function unexplained: how, with NAME and ... to fill in."""
+    helpers: dict[str, None] = attrs.field(factory=dict, init=False)
+    """The source code that the forms used so far rely on."""
+    _definition_of: Callable[[Operator], Formula | None] = attrs.field(
+        factory=lambda: cache(definition_of), init=False
+    )
     steps: dict[str, str] = attrs.field(factory=dict, init=False)
     """The name of each expression that was set aside, in an order in which they can be computed."""
 
@@ -83,40 +53,37 @@ class Writer:
 
     def _leaf(self, leaf: Leaf) -> _Written:
         if isinstance(leaf, Variable):
-            return _Written(self.variable(leaf), ATOM)
+            return _Written(self.variable(leaf), Binding.ATOM)
         text = self.number(leaf)
-        return _Written(text, SIGNED if text.startswith("-") else ATOM)
+        return _Written(text, Binding.SIGNED if text.startswith("-") else Binding.ATOM)
 
     def _call(self, operator: Operator, arguments: list[_Written]) -> _Written:
-        name = operator.name
-        template = self.templates.get(name)
-        if template is None and name in _DERIVED:
-            given = dict(zip(map(Variable, "ab"), arguments, strict=False))
-            return _definition(name).fold(lambda x: given.get(x) or self._leaf(x), self._call)  # type: ignore[arg-type]
-        if template is None and "*" not in self.templates:
-            raise BudwoodError(f"The primitive {operator.name!r} has no form in {self.language}.")
-        if template is None:
-            places = ", ".join(f"{{{index}}}" for index in range(operator.arity))
-            template = (
-                str(self.templates["*"]).replace("NAME", operator.name).replace("...", places)
+        form = operator.forms.get(self.language) if isinstance(operator, Function) else None
+        if form is None and (definition := self._definition_of(operator)):
+            return through(definition, arguments, self._leaf, self._call)
+        if form is None and self.by_name is None:
+            raise BudwoodError(
+                f"The primitive {operator.name!r} has no form in {_TITLES[self.language]}. "
+                "It needs `forms`, or to be made of arithmetic, `math` and conditionals."
             )
-        text, level, needs = Template(template) if isinstance(template, str) else template
+        if form is None:
+            places = ", ".join(f"{{{index}}}" for index in range(operator.arity))
+            form = Form(str(self.by_name).replace("NAME", operator.name).replace("...", places))
+        text, level, needs, helper = Form.of(form)
+        if helper:
+            self.helpers[helper] = None
         texts = (
             argument.text if argument.level >= need else self.brackets.format(argument.text)
             for argument, need in zip(arguments, needs, strict=False)
         )
         depth = max(
-            a.depth + (level == ATOM or a.level < n) for a, n in zip(arguments, needs, strict=False)
+            a.depth + (level == Binding.ATOM or a.level < n)
+            for a, n in zip(arguments, needs, strict=False)
         )
         written = _Written(text.format(*texts), level, depth)
         if len(written.text) > _LONGEST_EXPRESSION or depth > _DEEPEST_EXPRESSION:
-            return _Written(self.set_aside(written.text), ATOM)
+            return _Written(self.set_aside(written.text), Binding.ATOM)
         return written
-
-
-@cache
-def _definition(name: str) -> Formula:
-    return parse_formula(_DERIVED[name])
 
 
 def identifiers(variables: tuple[Variable, ...]) -> dict[Variable, str]:

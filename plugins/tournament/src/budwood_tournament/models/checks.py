@@ -1,13 +1,12 @@
 """What the models accept."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
 from budwood import BudwoodError, Ints
 
-Classes: TypeAlias = Sequence[int] | Ints
+type Classes = Sequence[int] | Ints
 """How many individuals share each fitness, from the worst fitness to the best."""
 
 MOST_INDIVIDUALS = 10_000_000

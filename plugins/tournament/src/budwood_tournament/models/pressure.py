@@ -1,7 +1,7 @@
 """Measures of selection pressure, and the populations on which they are usually shown."""
 
 import math
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from budwood import BudwoodError, Floats, Ints, unknown
 from budwood_tournament.models.checks import Classes, class_sizes, require_at_least
 from budwood_tournament.models.coverage import binomial_distribution, selected_at_least_once
 
-Distribution: TypeAlias = Literal["uniform", "reversed-quadratic", "random", "quadratic"]
+Distribution = Literal["uniform", "reversed-quadratic", "random", "quadratic"]
 
 MOST_IN_TAKEOVER_CHAIN = 2000
 

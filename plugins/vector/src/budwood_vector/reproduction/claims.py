@@ -1,12 +1,12 @@
 """The paper's claims, each tested on each set."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from budwood_vector.reproduction.cells import Cell, Finding
 from budwood_vector.reproduction.paper import EFFORT, NARROWER_WITH_BOTH, SIZE, TEST, Measure
 
-_Findings: TypeAlias = Mapping[str, Finding]
+type _Findings = Mapping[str, Finding]
 """One measure on one set, by configuration."""
 
 

@@ -1,16 +1,23 @@
 """`budwood reproduce validation-parsimony`. It imports the optional packages only when it runs."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from budwood import BudwoodError
-from budwood.cli import JsonFlag, note, print_json
+from budwood.cli import (
+    JobsFlag,
+    JsonFlag,
+    OutFlag,
+    SchedulerFlag,
+    SeedFlag,
+    note,
+    print_json,
+    require,
+)
 from budwood_vector.reproduction import tables
-
-_PACKAGES = {"budwood_study": "budwood-study", "budwood_tabular": "budwood-tabular"}
+lazy from budwood_vector.reproduction.protocol import protocol
+lazy from budwood_vector.reproduction.report import Reproduction
 
 
 def validation_parsimony(
@@ -23,15 +30,10 @@ def validation_parsimony(
     tournament_size: Annotated[int, typer.Option(help="The paper's is 2.")] = 2,
     population: Annotated[int, typer.Option(help="The paper's is 1000.")] = 1000,
     generations: Annotated[int, typer.Option(help="The paper's is 100.")] = 100,
-    seed: Annotated[int, typer.Option(help="The source of the folds and of every run.")] = 0,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Keep runs and figures here. The same command resumes."),
-    ] = None,
-    jobs: Annotated[int | None, typer.Option(help="Runs at a time; one a core if unset.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask scheduler's workers.")
-    ] = None,
+    seed: SeedFlag = 0,
+    out: OutFlag = None,
+    jobs: JobsFlag = None,
+    scheduler: SchedulerFlag = None,
     uci_url: Annotated[
         str, typer.Option(metavar="URL", help="A mirror of UCI's files.")
     ] = tables.UCI,
@@ -42,11 +44,7 @@ def validation_parsimony(
     Four configurations of a vector classifier, with and without validation and parsimony, in
     10-fold cross-validation.
     """
-    if missing := [package for module, package in _PACKAGES.items() if find_spec(module) is None]:
-        raise BudwoodError(f"This experiment needs {' and '.join(missing)}. Install that first.")
-
-    from budwood_vector.reproduction.protocol import protocol
-    from budwood_vector.reproduction.report import Reproduction
+    require("budwood-study", "budwood-tabular")
 
     names = [name.strip() for name in sets.split(",") if name.strip()]
     files = tables.in_folder(data, names) if data else tables.downloaded(names, uci_url)

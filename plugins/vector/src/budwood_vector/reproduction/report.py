@@ -1,15 +1,14 @@
 """What the reproduction shows: table 4, figures 1 and 2, and the verdicts."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.figure import Figure
 
 from budwood_study import Page, Results, Table, anova, box_plot, new_figure, save_figure
 from budwood_vector.reproduction.cells import Cell, Finding, cells_of
 from budwood_vector.reproduction.claims import Verdict, verdicts_on
 from budwood_vector.reproduction.paper import EFFORT, MEASURES, SIZE, TEST, Measure
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _KEY = (
     "Each entry is the mean (standard deviation), then the paper's mean in square brackets. "
@@ -48,7 +47,7 @@ class Reproduction:
         header = ("set", "configuration", *(measure.title for measure in MEASURES))
         return Table(header, list(map(_row, self.cells)), labels=2)
 
-    def figure(self, measure: Measure) -> "Figure":
+    def figure(self, measure: Measure) -> Figure:
         """Notched box plots of a measure, in a panel for each set."""
         names = self.results.problems
         across = min(len(names), _PANELS_ACROSS)

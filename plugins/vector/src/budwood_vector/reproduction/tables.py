@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+lazy import pooch
+
 from budwood import BudwoodError, atomic_write, listing, unknown
 from budwood_vector.reproduction.paper import TABLE_4
 
@@ -73,7 +75,6 @@ def downloaded(names: Sequence[str], base_url: str) -> dict[str, Path]:
 
 
 def _fetch(name: str, base_url: str) -> Path:
-    import pooch  # type: ignore[import-untyped]
 
     source = SOURCES[name]
     url = f"{base_url.rstrip('/')}/{source.path}"

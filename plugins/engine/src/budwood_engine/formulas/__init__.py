@@ -1,0 +1,1 @@
+"""Formulas apart from any representation: to parse, print, simplify, bound and differentiate."""

@@ -1,0 +1,1 @@
+"""Making children: each is its parent, offered new terms."""

@@ -1,0 +1,1 @@
+"""The commands `fit`, `predict` and `export`, and what they show."""

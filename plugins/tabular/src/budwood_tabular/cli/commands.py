@@ -1,0 +1,166 @@
+"""`budwood fit`, `predict` and `export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from budwood import (
+    BudwoodError,
+    Checkpoint,
+    Recipe,
+    Step,
+    atomic_write,
+    build,
+    check_outputs,
+    stratified_sample,
+)
+from budwood.cli import (
+    CheckpointFlag,
+    JsonFlag,
+    ResumeFlag,
+    exit_if_interrupted,
+    flags_from,
+    note,
+    print_json,
+    recipe_options,
+    search,
+)
+from budwood_tabular import export as exports
+from budwood_tabular.cli.describing import describe_examples, describe_outcome
+from budwood_tabular.models.model import Model
+from budwood_tabular.models.model_file import load_model, save_model
+from budwood_tabular.models.starting import starting_from
+from budwood_tabular.tables.options import FileOptions
+from budwood_tabular.tables.problem import Table
+lazy from budwood_tabular.cli.predictions import predictions_for
+lazy from budwood_tabular.cli.report import report_page
+lazy from budwood_tabular.models.assessment import assess
+lazy from budwood_tabular.models.finishing import finish, loss_of
+
+Data = Annotated[
+    str, typer.Argument(metavar="DATA", help="A file, - for standard input, or example:NAME.")
+]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="From fit --out.")]
+Size = Annotated[int | None, typer.Option(help="Use the best formula up to this size.")]
+Out = Annotated[Path | None, typer.Option(help="Write here, not to standard output.")]
+
+
+@recipe_options(without={"problem"})
+@flags_from(Table, "reading", without={"data"})
+def fit(
+    data: Data,
+    reading: dict[str, Any],
+    settings: dict[str, Any],
+    out: Annotated[Path | None, typer.Option(help="Save the model here, as JSON.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Write a report here, as HTML.")] = None,
+    max_size: Annotated[int | None, typer.Option(help="The most nodes in a formula.")] = None,
+    start: Annotated[str | None, typer.Option(help="A formula to start the search from.")] = None,
+    test_share: Annotated[
+        float, typer.Option(help="The share of rows kept from the search, to score the formula on.")
+    ] = 0.2,
+    checkpoint: CheckpointFlag = None,
+    resume: ResumeFlag = None,
+    json: JsonFlag = False,
+) -> None:
+    """Find a formula that predicts one column of a table.
+
+    DATA is CSV or other delimited text, Excel, Parquet or ARFF, and may be gzipped. A component
+    is written NAME:KEY=VALUE,KEY=VALUE; `budwood plugins` lists them.
+    """
+    if not 0 <= test_share < 1:
+        raise BudwoodError(f"--test-share must be at least 0 and below 1, not {test_share}.")
+    check_outputs(
+        [checkpoint or resume, out, report],
+        [data, resume if checkpoint != resume and checkpoint else None],
+    )
+    earlier = Checkpoint.load(resume) if resume else None
+    recipe = Recipe(
+        earlier.settings if earlier else {},
+        settings,
+        {} if max_size is None else {"representation": {"max_size": max_size}},
+        problem={"name": Table.name, "data": data, **reading},
+    )
+    recipe = recipe if start is None else starting_from(start, recipe)
+    assert isinstance(recipe.problem, Table)
+    examples = recipe.problem.examples
+    note(describe_examples(examples))
+
+    test = stratified_sample(examples.strata(), test_share, Step(recipe.seed, "test rows").rng)
+    training = np.delete(np.arange(len(examples)), test)
+    result = search(recipe, checkpoint or resume, earlier, training)
+    model = finish(result)
+    if out:
+        save_model(model, out)
+    outcome = {
+        "task": model.task,
+        "target": model.target,
+        "rows": len(examples),
+        "fitted_rows": len(training),
+        "test_rows": len(test),
+        "formula": str(model),
+        "size": model.size,
+        "measure": model.measure,
+        "test": assess(model, loss_of(result), examples, training, test) if len(test) else None,
+        "front": [{"size": candidate.size, "loss": candidate.loss} for candidate in model.front],
+        "columns": list(examples.columns),
+        "notes": examples.notes,
+        "seed": recipe.seed,
+        "seconds": result.history[-1]["seconds"],
+        "stopped_by": result.stopped_by,
+        **model.origin,
+    }
+    if json:
+        print_json(outcome)
+    else:
+        print(describe_outcome(outcome, model))
+    if report:
+        report_page(model, examples, test if len(test) else training, outcome, result).write(report)
+    exit_if_interrupted(result)
+
+
+@flags_from(FileOptions, "reading")
+def predict(
+    model_file: ModelFile, data: Data, reading: dict[str, Any], out: Out = None, size: Size = None
+) -> None:
+    """Predict each row of a table, as CSV: the prediction, then a probability for each class."""
+
+    check_outputs([out], [model_file, data])
+    table = build("problem", {"name": Table.name, "data": data, **reading})
+    frame, notes = predictions_for(_load(model_file, size), table)
+    for text in notes:
+        note(text)
+    _write(frame.write_csv(), out)
+
+
+def export(
+    model_file: ModelFile,
+    to: Annotated[str, typer.Option(help=f"One of: {', '.join(exports.LANGUAGES)}.")],
+    out: Out = None,
+    size: Size = None,
+    table: Annotated[str, typer.Option(help="For SQL, the table to read.")] = "data",
+) -> None:
+    """Write a model in another language, to give the same predictions there."""
+    check_outputs([out], [model_file])
+    model = _load(model_file, size)
+    _write(exports.export(model, to, **({"table": table} if to == "sql" else {})), out)
+    if to == "excel":
+        note(
+            f"Paste this to the right of row 2 of a sheet with the {len(model.layout.header)} "
+            "columns of the fitted table, from column A, and fill it down."
+        )
+
+
+def _load(model_file: Path, size: int | None) -> Model:
+    model = load_model(model_file)
+    return model if size is None else model.of_size(size)
+
+
+def _write(text: str, out: Path | None) -> None:
+    if out is None:
+        sys.stdout.write(text)
+    else:
+        with atomic_write(out) as file:
+            file.write(text.encode())

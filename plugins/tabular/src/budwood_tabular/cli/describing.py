@@ -1,0 +1,80 @@
+"""What `fit` says to people: what it read, and what it found."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from budwood import listing
+from budwood_engine import ARGUMENTS, Formula
+from budwood_tabular.models.model import Model
+from budwood_tabular.tables.examples import Categories, Examples
+lazy from budwood_engine import definition_of
+
+_FIGURES = {
+    "error": ("error", ".1%"),
+    "log_loss": ("log loss", ".4f"),
+    "r2": ("R²", ".4f"),
+    "rmse": ("RMSE", ".4g"),
+}
+"""The name and the format of each figure of a score."""
+
+_MOST_NOTES = 12
+
+
+def shown_figure(key: str, value: float, model: Model) -> tuple[str, str]:
+    """One figure of a score, as its name and its text."""
+    name, style = _FIGURES.get(key, (model.measure, ".4g"))
+    return name, format(value, style)
+
+
+def describe_examples(examples: Examples) -> str:
+    texts = sum(isinstance(column, Categories) for column in examples.columns.values())
+    if examples.classes:
+        counts = zip(examples.classes, np.bincount(examples.strata()), strict=True)
+        values = listing(f"{label} ({count:,})" for label, count in counts)
+    else:
+        values = f"{examples.target.min():g} to {examples.target.max():g}"
+    hidden = len(examples.notes) - _MOST_NOTES
+    lines = [
+        f"Read {len(examples):,} rows, with {len(examples.columns) - texts:,} numeric and "
+        f"{texts:,} text columns to predict from.",
+        f"The target is {examples.layout.target!r}, for {examples.task}: {values}.",
+        *examples.notes[:_MOST_NOTES],
+        *[f"--json lists {hidden:,} more notes."] * (hidden > 0),
+    ]
+    return "\n".join(lines)
+
+
+def describe_outcome(outcome: Mapping[str, Any], model: Model) -> str:
+    return "\n".join(
+        [equation(model), "", describe_fitting(outcome), *_score_lines(outcome, model)]
+    )
+
+
+def equation(model: Model) -> str:
+    used = {each for formula in model.formulas for each in formula.operators}
+    definitions = (
+        f"where {Formula.call(function, *ARGUMENTS[: function.arity])} = {definition}"
+        for function in model.own_functions
+        if function in used and (definition := definition_of(function))
+    )
+    return "\n".join([str(model) if model.classes else f"{model.target} = {model}", *definitions])
+
+
+def describe_fitting(outcome: Mapping[str, Any]) -> str:
+    rows = f"{outcome['fitted_rows']:,} random rows of the" if outcome["test"] else "all"
+    return (
+        f"This model has size {outcome['size']}, and was fitted on {rows} {outcome['rows']:,} "
+        f"in {outcome['seconds']:.1f} s with seed {outcome['seed']}."
+    )
+
+
+def _score_lines(outcome: Mapping[str, Any], model: Model) -> Iterator[str]:
+    if not outcome["test"]:
+        yield "No rows were left to score it on."
+        return
+    yield f"On the other {outcome['test_rows']:,} rows, which it never saw:"
+    for name, figures in outcome["test"].items():
+        shown = (" ".join(shown_figure(key, value, model)) for key, value in figures.items())
+        yield f"  {name:<9} {', '.join(shown)}"

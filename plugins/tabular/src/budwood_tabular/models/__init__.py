@@ -1,0 +1,1 @@
+"""Models: finishing them after a search, assessing them, and keeping them in files."""

@@ -1,0 +1,26 @@
+"""Starting a search from a user's formula, as it is printed or typed."""
+
+import re
+
+from budwood import BudwoodError, Recipe
+from budwood_engine import Formula, Variable
+from budwood_tabular.tables.inputs import Is, parse
+
+_PRINTED = re.compile(r"P\(.*?\) = logistic\((.*)\)|(?:score\(.*?\) = |[^=]* = (?!=))?(.*)")
+_FALLBACK = re.compile(r", or \S+ if undefined$")
+
+
+def starting_from(text: str, recipe: Recipe) -> Recipe:
+    """The recipe with this start: one formula or, for many classes, a line for each."""
+    if not hasattr(recipe.representation, "start"):
+        raise BudwoodError(f"The representation {recipe.representation.name!r} takes no start.")
+    lines = [line.strip() for line in text.splitlines()]
+    matches = (_PRINTED.fullmatch(line) for line in lines if line not in ("", "P = softmax(score)"))
+    texts = (_FALLBACK.sub("", match[1] or match[2] or "") for match in matches if match)
+    formulas = (parse(each, recipe.primitives).substitute(_by_plain_name) for each in texts)
+    return recipe.replace(representation={"start": "\n".join(map(str, formulas))})
+
+
+def _by_plain_name(variable: Variable) -> Formula:
+    """A representation knows an input by its name or, for a category, by the test as it prints."""
+    return Formula.of(Variable(str(variable) if isinstance(variable, Is) else variable.name))

@@ -1,0 +1,121 @@
+"""A table once it is read and typed: columns of numbers or categories, and a target."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from budwood import BudwoodError, Floats, Ints
+from budwood_tabular.tables.limits import LARGEST_TARGET, MOST_CLASSES, check_shape
+
+Task = Literal["classification", "regression"]
+type Label = str | int | float | bool
+
+
+def label_key(label: str) -> str:
+    """What tells one category from another: not case, nor the spaces around it."""
+    return label.strip().lower()
+
+
+@attrs.frozen(eq=False)
+class Categories:
+    """A column of text: `codes` index `labels`, and -1 is an empty cell."""
+
+    labels: tuple[str, ...]
+    codes: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.labels, self.codes[rows])
+
+    def equals(self, label: str) -> NDArray[np.bool_]:
+        matches = np.array([*map(label_key(label).__eq__, self._keys), False])
+        return matches[self.codes]
+
+    def merged(self, key: Callable[[str], str]) -> Self:
+        """With the labels of one key as one, in its commonest spelling, sorted by key."""
+        counts = np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
+        keys = list(map(key, self.labels))
+        spelling = {keys[i]: self.labels[i].strip() for i in counts.argsort(kind="stable")}
+        places = {each: place for place, each in enumerate(sorted(spelling.keys() - {""}))}
+        renumbered = np.array([*(places.get(each, -1) for each in keys), -1], np.int32)
+        return type(self)(tuple(map(spelling.__getitem__, places)), renumbered[self.codes])
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return list(map(label_key, self.labels))
+
+
+type Columns = Mapping[str, Floats | Categories]
+"""Columns by name. An empty cell among numbers is NaN."""
+
+
+@attrs.frozen
+class Layout:
+    """How a table was laid out, so that another can be read the same way."""
+
+    header: tuple[str, ...]
+    """All its columns, used or not."""
+    target: str
+    has_header: bool = True
+    decimal: str | None = None
+
+
+@attrs.frozen(eq=False)
+class Examples:
+    """Rows that all have a target. With `classes`, the target is an index into them."""
+
+    columns: Columns
+    layout: Layout
+    target: Floats
+    classes: tuple[Label, ...] = ()
+    weights: Floats | None = None
+    notes: list[str] = attrs.field(factory=list)
+    """What was guessed or left out in reading."""
+
+    def __attrs_post_init__(self) -> None:
+        if not len(self):
+            raise BudwoodError(f"No row has a value for the target {self.layout.target!r}.")
+        check_shape(len(self), len(self.columns))
+        if len(self.classes) > MOST_CLASSES:
+            raise BudwoodError(
+                f"The target {self.layout.target!r} has {len(self.classes):,} classes; the limit "
+                f"is {MOST_CLASSES}. Is it the right column, and is it not a quantity?"
+            )
+        counted = self.target if self.weights is None else self.target[self.weights > 0]
+        if self.classes and np.ptp(counted) == 0:
+            raise BudwoodError(
+                f"The target {self.layout.target!r} has only one class, "
+                f"{self.classes[int(counted[0])]!r}, so there is nothing to tell apart."
+            )
+        if not np.abs(self.target).max() <= LARGEST_TARGET:
+            raise BudwoodError(f"The target must be finite, and within ±{LARGEST_TARGET:g}.")
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(repr((list(self.columns), self.classes)).encode())
+        for part in (*self.columns.values(), self.target, self.weights):
+            if isinstance(part, Categories):
+                digest.update(repr(part.labels).encode() + part.codes.tobytes())
+            elif part is not None:
+                digest.update(part.tobytes())
+        return digest.hexdigest()
+
+    def strata(self) -> Ints:
+        return self.target.astype(np.intp) if self.classes else np.zeros(len(self), np.intp)
+
+
+def take_rows(columns: Columns, rows: Ints | NDArray[np.bool_]) -> Columns:
+    return {name: column[rows] for name, column in columns.items()}

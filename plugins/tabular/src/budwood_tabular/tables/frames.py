@@ -1,0 +1,75 @@
+"""Arrays and data frames, as the estimators are given them, to typed columns."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.utils import check_array
+
+from budwood import Floats
+from budwood_tabular.tables.examples import Categories, label_key
+
+
+def as_table(X: Any, estimator: Any) -> Any:
+    """A data frame as it is, and anything else as a checked two-dimensional array."""
+    if nw.dependencies.is_into_dataframe(X):
+        if 0 in X.shape:
+            raise ValueError(f"X has shape {X.shape}, but needs at least one row and one column.")
+        return X
+    array = check_array(X, dtype=None, ensure_all_finite=False, estimator=estimator, input_name="X")
+    # NumPy makes text of the numbers in a list of mixed rows.
+    return np.array(X, object) if array.dtype.kind in "US" and isinstance(X, list) else array
+
+
+def typed_columns(
+    table: Any, names: Sequence[str], wanted: Collection[str], as_text: Collection[str] = ()
+) -> dict[str, Floats | Categories]:
+    """The wanted columns. Text, and what a frame declares as categories, become categories."""
+    frame = None if isinstance(table, np.ndarray) else nw.from_native(table, eager_only=True)
+    typed: dict[str, Floats | Categories] = {}
+    for index, name in enumerate(names):
+        if name not in wanted:
+            continue
+        if frame is None:
+            typed[name] = _from_array(table[:, index], name, name in as_text)
+        else:
+            typed[name] = _from_series(frame[:, index], name, name in as_text)
+    return typed
+
+
+def _from_series(series: nw.Series[Any], name: str, as_text: bool) -> Floats | Categories:
+    if series.dtype.is_temporal():
+        raise ValueError(
+            f"The column {name!r} holds dates or times. Give it as a number, or drop it."
+        )
+    if series.dtype.is_numeric() and not as_text:
+        return _numbers(series.cast(nw.Float64).to_numpy(), name)
+    is_empty = series.is_null().to_numpy()
+    cells = np.where(is_empty, None, series.to_numpy().astype(object))  # type: ignore[call-overload]
+    return _from_array(cells, name, as_text or series.dtype in (nw.Categorical, nw.Enum))
+
+
+def _from_array(cells: Any, name: str, as_text: bool) -> Floats | Categories:
+    has_text = cells.dtype.kind in "US" or (
+        cells.dtype == object and any(isinstance(cell, str) for cell in cells)
+    )
+    if not (as_text or has_text):
+        return _numbers(cells, name)
+    codes: dict[Any, int] = {}
+    first_seen = np.array([codes.setdefault(cell, len(codes)) for cell in cells.tolist()], np.int32)
+    return Categories(tuple(map(_label, codes)), first_seen).merged(label_key)
+
+
+def _label(cell: Any) -> str:
+    if isinstance(cell, float):
+        # A column of whole-number codes turns to floats as soon as one cell is empty.
+        return "" if np.isnan(cell) else repr(float(cell)).removesuffix(".0")
+    return "" if cell is None else str(cell)
+
+
+def _numbers(cells: Any, name: str) -> Floats:
+    numbers = np.ascontiguousarray(cells, np.float64)
+    if np.isinf(numbers).any():
+        raise ValueError(f"Input X contains infinity, in the column {name!r}.")
+    return numbers

@@ -1,0 +1,148 @@
+"""Text whose cells are set apart by a separator, or by runs of spaces."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+import polars as pl
+lazy from clevercsv import Detector
+
+from budwood import BudwoodError
+from budwood_tabular.tables.examples import Layout
+from budwood_tabular.tables.limits import check_shape
+from budwood_tabular.tables.options import FileOptions
+from budwood_tabular.tables.reading.grid import (
+    TOTALS,
+    Grid,
+    Row,
+    find_top,
+    grid_of_rows,
+    looks_numeric,
+)
+
+_SPACES = " "
+_NAMED = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "spaces": _SPACES}
+_SAMPLE_LINES = 40
+_SAMPLE_CHARACTERS = 8000
+_SMALL_FILE = 1 << 20
+_BYTES_IN_A_BATCH = 1 << 23
+
+
+def read_delimited(data: bytes, source: str, options: FileOptions, expected: Layout | None) -> Grid:
+    if data.count(b"\0", 0, 4096) > 8:
+        raise BudwoodError(
+            f"{source} is not a table, or is in an encoding that --encoding must name."
+        )
+    data = data.replace(b"\0", b"")  # Fixed-width exports pad their text with these.
+    separator, quote = _dialect(_lines(data), options.separator)
+
+    def rows() -> Iterator[Row]:
+        return _rows(_lines(data), separator, quote, source)
+
+    top = find_top(rows(), source, options, expected)
+    check_shape(data.count(b"\n") or data.count(b"\r"), top.width, source)
+    start = 0
+    for _ in range(top.line):
+        start = data.find(b"\n", start) + 1
+    if len(data) < _SMALL_FILE or not _is_regular(data, start, top.width, separator, quote):
+        return grid_of_rows(rows(), source, options, expected)._replace(separator=separator)
+    batches = partial(_regular_batches, data, start, top.width, separator, source)
+    return top.grid(batches, expected)._replace(separator=separator)
+
+
+def _regular_batches(
+    data: bytes, start: int, width: int, separator: str, source: str, positions: Sequence[int]
+) -> Iterator[list[pl.Series]]:
+    schema = dict.fromkeys(map(str, range(width)), pl.String)
+    while start < len(data):
+        stop = data.find(b"\n", start + _BYTES_IN_A_BATCH) + 1 or len(data)
+        try:
+            frame = pl.read_csv(
+                data[start:stop], has_header=False, separator=separator, schema=schema
+            )
+        except pl.exceptions.PolarsError as error:
+            raise BudwoodError(f"The lines of {source} differ in their number of cells.") from error
+        yield [frame.to_series(position) for position in positions]
+        start = stop
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+
+
+def _rows(lines: Iterable[str], separator: str, quote: str, source: str) -> Iterator[Row]:
+    if separator == _SPACES:
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise BudwoodError(
+            f"Line {line:,} of {source} may lack a closing quote: {error}."
+        ) from error
+
+
+def _dialect(lines: Iterator[str], given: str | None) -> tuple[str, str]:
+    """The separator and the quotation mark."""
+    if given is not None:
+        if len(separator := _NAMED.get(given, given)) != 1 or separator in '"\r\n':
+            raise BudwoodError(
+                f"The separator must be one character or one of {', '.join(_NAMED)}."
+            )
+        return separator, '"'
+    sample = list(
+        islice((line for line in lines if line.strip() and line[0] != "#"), _SAMPLE_LINES)
+    )
+    while len(sample) > 3 and sum(map(len, sample)) > _SAMPLE_CHARACTERS:
+        sample.pop()
+    text = "".join(line[:_SAMPLE_CHARACTERS].rstrip("\r\n") + "\n" for line in sample)
+    separator, quote = _detect(text)
+    # CleverCSV knows no runs of spaces. They are meant if they set more numbers apart.
+    by_spaces, by_separator = (
+        list(_rows(sample, s, quote, "the file")) for s in (_SPACES, separator)
+    )
+    is_even = max(Counter(len(row.cells) for row in by_spaces).values(), default=0) > 0.8 * len(
+        sample
+    )
+    is_one_column = all(len(row.cells) == 1 for row in by_separator)
+    if is_even and (
+        is_one_column or _numbers(by_spaces) > _numbers(by_separator) + len(sample) / 2
+    ):
+        return _SPACES, quote
+    return separator, quote
+
+
+def _detect(text: str) -> tuple[str, str]:
+    present = [mark for mark in ",;\t|" if mark in text]
+    if len(present) < 2 and "'" not in text:
+        return [*present, ","][0], '"'
+
+    found = Detector().detect(text, delimiters=present)
+    is_single_quoted = found and found.quotechar == "'" and '"' not in text
+    return (found and found.delimiter) or ",", "'" if is_single_quoted else '"'
+
+
+def _numbers(rows: list[Row]) -> int:
+    return sum(
+        looks_numeric(cell) and " " not in cell.strip() for row in rows for cell in row.cells
+    )
+
+
+def _is_regular(data: bytes, start: int, width: int, separator: str, quote: str) -> bool:
+    """Whether the rows need no care, so that polars can cut them, many times faster."""
+    lines = data.count(b"\n", start) + (not data.endswith(b"\n"))
+    last_line = data[data.rfind(b"\n", 0, len(data) - 1) + 1 :].decode()
+    return (
+        separator.isascii()
+        and separator != _SPACES
+        and data.find(quote.encode(), start) < 0
+        and data.count(separator.encode(), start) == lines * (width - 1)
+        and b"\n" + separator.encode() * (width - 1) not in data
+        and not TOTALS.fullmatch(last_line.strip(separator).partition(separator)[0].strip())
+    )

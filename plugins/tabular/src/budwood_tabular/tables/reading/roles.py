@@ -1,0 +1,92 @@
+"""Columns that would only mislead a search, and columns that look too good to be true."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from budwood import Floats
+from budwood_engine import spread
+from budwood_tabular.tables.examples import Categories, Examples
+
+_DATE = re.compile(
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
+    r"|\d\d?[- ][a-z]{3,9}[-, ]+\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4})(?:[ T]\d.*)?",
+    re.IGNORECASE,
+)
+_ID = re.compile(r"(?i:(?:.*[\W_])?(?:id|key)|no\.?|nr\.?|#|index|row|unnamed: 0)|.*[a-z](?:Id|ID)")
+
+_FEW = 20
+_ROWS_TO_JUDGE_BY = 5000
+
+
+def reason_to_leave_out(name: str, column: Floats | Categories, is_first_and_unnamed: bool) -> str:
+    """What is wrong with a column, or nothing."""
+    if isinstance(column, Categories):
+        filled = int(np.sum(column.codes >= 0))
+        some = column.labels[:: 1 + len(column.labels) // 100]
+        if sum(bool(_DATE.fullmatch(label)) for label in some) > 0.9 * len(some):
+            return "holds dates"
+        is_various = len(column.labels) > max(_FEW, filled / 2) or 2 < len(column.labels) == len(
+            column
+        )
+        return "holds ids or free text" if is_various else ""
+    if np.isnan(column).all():
+        return "is empty"
+    if (
+        not (_ID.fullmatch(name) or is_first_and_unnamed)
+        or len(column) < 5
+        or (column % 1 > 0).any()
+    ):
+        return ""
+    is_distinct = len(np.unique(column)) > 0.9 * len(column)
+    # Without a name to go by, it must count the rows or be as long as a serial number.
+    is_serial = (
+        bool(_ID.fullmatch(name))
+        or np.ptp(column) < 1.1 * len(column)
+        or 1e4 < np.nanmin(column) < 1e8
+    )
+    return "looks like a row id" if is_distinct and is_serial else ""
+
+
+def near_twins(labels: Sequence[str]) -> tuple[str, str] | None:
+    """Two labels that may be one, mistyped: they differ only in accents, spaces or punctuation."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        bare = re.sub(r"[\s.,;:!?'\u2019_\u0300-\u036f]", "", unicodedata.normalize("NFKD", label))
+        if (earlier := seen.setdefault(bare.casefold(), label)) != label and bare.isalpha():
+            return earlier, label
+    return None
+
+
+def giveaways(examples: Examples) -> Iterator[str]:
+    """The columns from which alone the target follows almost exactly."""
+    rows = slice(None, None, 1 + len(examples) // _ROWS_TO_JUDGE_BY)
+    target = examples.target[rows]
+    if len(target) < _FEW or np.ptp(target) == 0:
+        return
+    for name, whole in examples.columns.items():
+        column = whole[rows]
+        if isinstance(column, Categories):
+            if len(column.labels) < len(target) / 5 and _breaks(column.codes, target) <= len(
+                column.labels
+            ):
+                yield name
+        elif np.isnan(column).mean() < 0.1:
+            known, answers = column[~np.isnan(column)], target[~np.isnan(column)]
+            is_split = bool(examples.classes) and _breaks(known, answers) < len(examples.classes)
+            if np.ptp(known) > 0 and (is_split or _correlation(known, answers) > 0.9999):
+                yield name
+
+
+def _breaks(column: np.ndarray, target: Floats) -> float:
+    """How often the target changes along the sorted column; infinite if a value has two."""
+    order = column.argsort()
+    changes, is_tied = np.diff(target[order]) != 0, np.diff(column[order]) == 0
+    return np.inf if (changes & is_tied).any() else float(changes.sum())
+
+
+def _correlation(a: Floats, b: Floats) -> float:
+    (mean_a, deviation_a), (mean_b, deviation_b) = spread(a), spread(b)
+    return abs(float(np.mean((a - mean_a) / deviation_a * ((b - mean_b) / (deviation_b or 1)))))

@@ -1,0 +1,1 @@
+"""Peers that need more than an import."""

@@ -14,7 +14,7 @@ def sync(session, *groups):
     """Install the workspace and some dependency groups, at the locked versions."""
     flags = [f"--group={group}" for group in groups]
     session.run_install(
-        *("uv", "sync", "--quiet", "--locked", "--no-default-groups", *flags),
+        *("uv", "sync", "--quiet", "--locked", "--editable", "--no-default-groups", *flags),
         f"--python={session.virtualenv.location}",
         env={"UV_PROJECT_ENVIRONMENT": session.virtualenv.location},
     )

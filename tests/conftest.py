@@ -6,6 +6,8 @@ from hypothesis import settings
 
 from budwood.cli import main
 
+pytest.register_assert_rewrite("exports")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.measuring import DATA, header, row, timed
 from budwood import Recipe, evolve
+from budwood_vector.primitives import AS_PUBLISHED
 
 TABLES = "bcw", "ion", "spa"
 SEEDS = range(3)
@@ -114,7 +115,9 @@ def main(tables=TABLES):
     header("table", "rows × features", "budwood G/s", "a run, s", "DEAP G/s", "a run, s", "ratio")
     for name in tables:
         problem = {"name": "table", "data": DATA / "benchmarks" / f"{name}.csv"}
-        recipe = Recipe(problem=problem, preset="gagne-baseline", threads=1)
+        recipe = Recipe(
+            problem=problem, preset="gagne-baseline", primitives=AS_PUBLISHED, threads=1
+        )
         # Nine rows in ten, as in a fold of the paper's protocol.
         rows = np.flatnonzero(np.arange(len(recipe.problem.strata())) % 10)
         cases = evolve(recipe.replace(generations=2), rows=rows).run.space.training

@@ -1,10 +1,13 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from budwood import BudwoodError, atomic_write
+from support import ROOT
 
 QUICK = ("--problem", "quartic", "--population", 30, "--generations", 3)
 
@@ -70,3 +73,30 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
     with pytest.raises(BudwoodError, match="No space left"):
         fail_halfway()
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+def in_shell(folder, script):
+    command = script.replace("budwood", f"{sys.executable} -m budwood")
+    return subprocess.run(["bash", "-c", command], cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "budwood --version > /dev/full",
+        "budwood plugins > /dev/full",
+        "ulimit -f 4; PYTHONUNBUFFERED=1 budwood plugins --json > cut",
+        "ulimit -f 4; budwood plugins --json > cut",
+    ],
+)
+def test_output_that_cannot_be_written_is_one_line_and_a_failure(script, tmp_path):
+    done = in_shell(tmp_path, script)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert "Cannot write standard output" in done.stderr
+
+
+def test_the_file_behind_standard_input_is_not_written_over(tmp_path):
+    (tmp_path / "f.csv").write_text("age,sex\n30,male\n")
+    model = shutil.copy(ROOT / "tests/fixtures/model-1.json", tmp_path)
+    done = in_shell(tmp_path, f"budwood predict {Path(model).name} - --out f.csv < f.csv")
+    assert (done.returncode, (tmp_path / "f.csv").read_text()) == (2, "age,sex\n30,male\n")

@@ -11,6 +11,7 @@ from budwood import (
     BudwoodError,
     Fitness,
     Recipe,
+    Run,
     build,
     build_primitives,
     evolve,
@@ -115,3 +116,10 @@ def test_a_wrapper_wraps_the_component_of_the_layer_below():
     registry.add(SimpleNamespace(budwood_fitnesses=hookimpl(lambda: [Wrapper])), "test")
     below = {"problem": "quartic", "fitness": "outputs:loss=absolute"}
     assert Recipe(below, fitness="wrapper", registry=registry).fitness.inner.loss.name == "absolute"
+
+
+def test_constants_of_two_ranges_are_both_kept():
+    primitives = "add,constant:low=0,high=1,constant:low=100,high=101,add"
+    run = Run(Recipe(problem="quartic", primitives=primitives))
+    nodes = run.space.create(50, run.step("create")).nodes
+    assert set(nodes["value"][nodes["span"] == 1].astype(int)) == {0, 100}

@@ -1,3 +1,4 @@
+import itertools
 import json
 import math
 
@@ -36,7 +37,12 @@ def test_a_simulator_needs_no_problem_and_its_run_can_be_stored_and_resumed(tmp_
     recipe = Recipe(BITS, selection=better_of_two, fitness=minus_ones, generations=10)
     half = evolve(recipe)
     stored = json.loads(json.dumps(half.to_data()))["recipe"]
-    assert stored["fitness"] == {"name": "simulator", "function": "minus_ones", "inputs": []}
+    assert stored["fitness"] == {
+        "name": "simulator",
+        "function": "minus_ones",
+        "inputs": [],
+        "noisy": None,
+    }
     half.checkpoint().save(tmp_path / "run")
     whole = evolve(recipe.replace(generations=20), start=Checkpoint.load(tmp_path / "run"))
     assert whole.program == evolve(one_max()).program
@@ -83,3 +89,13 @@ def test_a_function_can_be_an_arm_of_a_study():
 def test_a_recipe_that_names_no_selection_gets_the_cores():
     result = evolve(Recipe(BITS, fitness=minus_ones, generations=30))
     assert (result.recipe.selection.name, result.program) == ("best-of-three", "1" * 24)
+
+
+def test_a_noisy_simulator_keeps_no_lucky_score():
+    calls = itertools.count()
+
+    def once_lucky(program):
+        return -1000 if next(calls) == 50 else minus_ones(program)
+
+    result = evolve(Recipe(BITS, fitness=Simulator(once_lucky, noisy=True), generations=30))
+    assert (result.loss, result.state.population.losses.min()) == (-24, -24)

@@ -34,3 +34,11 @@ def test_the_released_root_wheel_pins_every_sibling_and_names_no_path(wheels):
     required = {line.split()[1].partition("==")[0] for line in lines if "Requires-Dist" in line}
     assert {name for name in required if "budwood" in name} == wheels.keys() - {"budwood-all"}
     assert not any("file:" in line for line in lines)
+
+
+def test_an_install_by_uv_outlives_its_clone(checkout, tmp_path):
+    run_in(tmp_path, "git", "clone", checkout, "clone")
+    run_in(tmp_path, "uv", "venv", "--python", sys.executable, "env")
+    run_in(tmp_path / "clone", "uv", "pip", "install", "--python", tmp_path / "env", ".")
+    (tmp_path / "clone").rename(tmp_path / "moved")
+    assert "fitted-weights" in run_in(tmp_path, "env/bin/budwood", "plugins").stdout

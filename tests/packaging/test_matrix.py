@@ -79,7 +79,7 @@ def installed_in(base, wheels, resolution, python, names, *others):
     floors = [each for each in declared if not each.startswith("budwood")]
     # The core afresh, since removing budwood-all takes with it the script that the two share.
     exactly = "--exact", "--reinstall-package=budwood", f"--python={folder}"
-    choice = f"--resolution={resolution}", "--only-binary=:all:", "--no-binary=clevercsv,liac-arff"
+    choice = f"--resolution={resolution}", "--only-binary=:all:", "--no-binary=clevercsv"
     files = [wheels[name] for name in names]
     run_in(folder, "uv", "pip", "install", *exactly, *choice, *files, *floors, *others)
     return folder / "bin"

@@ -19,6 +19,8 @@ from budwood.population import Population
 from budwood.programs import Programs
 from budwood.step import Step
 
+_SIMULATIONS_TO_JUDGE_BY = 8
+
 
 def adapted(kind: str, spec: Any) -> Any:
     """A plain function as a component of this kind. Anything else passes through."""
@@ -71,10 +73,13 @@ class Simulator(Fitness):
     """A function that takes one `Program` and returns its loss. It needs no problem.
 
     `inputs` names the variables that programs may read, if the recipe has no problem to name them.
+    If the function is `noisy`, no score is kept: whatever survives is simulated again, and the best
+    of the run is judged afresh in each generation, by the mean of several simulations.
     """
 
     function: Callable[..., float]
     inputs: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    noisy: bool | None = None
 
     def bind(self, space: Space, cases: Cases, threads: int) -> Scorer:
         if len(cases) > 1:
@@ -83,7 +88,7 @@ class Simulator(Fitness):
                 f"The simulator {name_of(self.function)!r} brings its own cases. Name no problem, "
                 "and give the variables as Simulator(function, inputs=...)."
             )
-        return _EachProgram(self.function, space)
+        return _EachProgram(self.function, space, bool(self.noisy))
 
 
 class Program:
@@ -118,12 +123,20 @@ class Program:
 
 
 class _EachProgram(Scorer):
-    def __init__(self, function: Callable[[Program], float], space: Space) -> None:
-        self._function, self._space = function, space
+    def __init__(self, function: Callable[[Program], float], space: Space, is_noisy: bool) -> None:
+        self._function, self._space, self.is_noisy = function, space, is_noisy
 
     def score(self, programs: Programs, step: Step) -> Scores:
         each = (Program(self._space, programs, index) for index in range(len(programs)))
-        return Scores(np.array([self._loss(program) for program in each], np.float64))
+        return Scores(
+            np.array([self._loss(program) for program in each], np.float64), exact=not self.is_noisy
+        )
+
+    def rescore(self, programs: Programs, step: Step) -> Scores:
+        if not self.is_noisy:
+            return self.score(programs, step)
+        losses = [self.score(programs, step).losses for _ in range(_SIMULATIONS_TO_JUDGE_BY)]
+        return Scores(np.mean(losses, axis=0), exact=False, evaluations=np.size(losses))
 
     def _loss(self, program: Program) -> float:
         loss = self._function(program)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -22,6 +23,12 @@ class Space(ABC):
     @abstractmethod
     def text(self, programs: Programs, index: int) -> str:
         """Print one program."""
+
+    def check(self, programs: Programs) -> None:  # noqa: B027
+        """Raise BudwoodError unless these are programs of this space. Compiled code needs that.
+
+        It is called on whatever comes from outside, once the offsets are known to be sound.
+        """
 
     def sizes(self, programs: Programs) -> Ints:
         """The size of each program, as parsimony and the front should count it."""
@@ -73,6 +80,12 @@ class Scorer(ABC):
 
     maximised: bool = False
     """True if the loss is a negated score, to be shown in its own sign."""
+
+    is_noisy: bool = False
+    """True if no score is ever exact, so that one that is kept must be measured again."""
+
+    is_trusted: ClassVar[bool] = False
+    """True to spare the programs that it revises the space's `check`."""
 
     @property
     def exact_scorer(self) -> Scorer:

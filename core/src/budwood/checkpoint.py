@@ -16,6 +16,7 @@ from budwood.errors import BudwoodError, listing
 from budwood.files import AnyPath, atomic_write
 from budwood.population import Population
 from budwood.programs import Programs
+from budwood.recipe import Recipe
 from budwood.run import Run
 from budwood.specs import in_brief
 from budwood.state import State
@@ -46,13 +47,23 @@ class Checkpoint:
         settings, digest = run.recipe.to_data(), _digest(run)
         # A problem with a fingerprint is known by its content, wherever its file is now.
         is_known = bool(run.recipe.problem.fingerprint())
-        ignored = {*_MAY_CHANGE, *["problem"] * is_known}
+        ignored = {*_MAY_CHANGE, *{"split_copies"} - self.settings.keys(), *["problem"] * is_known}
         changed = [
             key
             for key in settings
             if key not in ignored and in_brief(settings[key]) != in_brief(self.settings.get(key))
         ]
         return changed + ["the data or the rows that are held out"] * (digest != self.digest)
+
+    @property
+    def splits_copies(self) -> bool:
+        """A run that was stored without this setting knew nothing of copies."""
+        return bool(self.settings.get("split_copies", True))
+
+    def split_as_stored(self, recipe: Recipe) -> Recipe:
+        """A run that began by parting the copies of a row can only go on so."""
+        has_parted = self.splits_copies and recipe.problem.originals() is not None
+        return recipe.replace(split_copies=True) if has_parted else recipe
 
     def resumed_by(self, run: Run) -> State:
         if differences := self.differences(run):
@@ -93,6 +104,7 @@ class Checkpoint:
             archive = Archive(_population(members), losses, chosen)
             progress = (data[key] for key in ("history", "memories", "stopped_by"))
             state = State(_population(data["population"]), archive, *progress)
+            _check_whole(state)
             return cls(data["recipe"], data["digest"], state)
         except BudwoodError:
             raise
@@ -106,6 +118,8 @@ class Checkpoint:
             ValueError,
             KeyError,
             TypeError,
+            AttributeError,
+            IndexError,
         ) as error:
             raise BudwoodError(f"{path} is damaged, or is not a checkpoint: {error}") from error
 
@@ -139,7 +153,6 @@ def _read(stored: zipfile.ZipFile) -> Any:
     def unstow(table: dict[str, Any]) -> Any:
         return array(table["array in this file"]) if "array in this file" in table else table
 
-    # Compiled code will trust these arrays, so every checksum is read first.
     if damaged := stored.testzip():
         raise ValueError(f"the checksum of {damaged} is wrong")
     data = json.loads(array("json").tobytes(), object_hook=unstow)
@@ -151,6 +164,25 @@ def _read(stored: zipfile.ZipFile) -> Any:
             f"reads up to format {VERSION}. Upgrade budwood."
         )
     return data
+
+
+def _check_whole(state: State) -> None:
+    """The programs themselves are checked by the run that takes them over."""
+    archive = state.archive
+    for population in (state.population, archive.members):
+        count = len(population.programs)
+        shapes = population.losses.shape, population.sizes.shape, population.coefficients.shape[:-1]
+        kinds = (
+            a.dtype.kind for a in (population.losses, population.sizes, population.coefficients)
+        )
+        if not (count and set(shapes) == {(count,)} and "".join(kinds) == "fif"):
+            raise ValueError("its scores do not match its programs")
+    if archive.losses.shape != archive.members.losses.shape:
+        raise ValueError("its archive's losses do not match its programs")
+    if archive.chosen not in range(len(archive.members)):
+        raise ValueError("its best program is not in its archive")
+    for key in ("generation", "evaluations", "effort", "seconds", "best_loss"):
+        float(state.history[-1][key])
 
 
 def _population_data(population: Population) -> dict[str, Any]:

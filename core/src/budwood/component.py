@@ -25,7 +25,12 @@ class Component:
     """For a wrapper, the field that holds the wrapped component. Left out of a recipe's layer, it
     is the component of the layers below."""
 
+    is_trusted: ClassVar[bool] = False
+    """True to spare the programs that it makes the space's `check`. A subclass must say so
+    again."""
+
     def __init_subclass__(cls) -> None:
+        cls.is_trusted = vars(cls).get("is_trusted", False)
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
 

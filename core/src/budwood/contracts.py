@@ -31,6 +31,10 @@ class Problem(Component):
         """A group for each row, to be spread evenly over splits: its class, or else 0."""
         return np.zeros(1, np.intp)
 
+    def originals(self) -> Ints | None:
+        """If any rows are copies: for each row, the first that it equals. No split parts them."""
+        return None
+
     def cases(self, rows: Ints, training: Ints, scaling: Scaling) -> Cases:
         """The cases of `rows`. Scaling and filling in may learn from the `training` rows only."""
         return Cases()

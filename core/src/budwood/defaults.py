@@ -46,6 +46,8 @@ class BestOfThree(Selection):
 class Generational(Survival):
     """Children replace everyone but the elites."""
 
+    is_trusted = True
+
     elites: int = parameter(1, help="Individuals of lowest loss that pass unchanged.", at_least=0)
 
     def check(self, recipe: Recipe, evaluator: Evaluator) -> None:
@@ -82,7 +84,11 @@ class LowestLoss(BestOfRun):
                 return archive
         else:
             contenders = pareto_front(population.losses, population.sizes)
-        candidates = population.take(contenders).rescored(step)
+        candidates = population.take(contenders)
+        if archive is not None and population.evaluator.scorer.is_noisy:
+            candidates = archive.members.join(candidates)
+            archive = None
+        candidates = candidates.rescored(step)
         return Archive.front(archive, candidates, candidates.losses)
 
 

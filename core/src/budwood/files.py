@@ -34,7 +34,8 @@ def atomic_write(path: AnyPath) -> Iterator[BinaryIO]:
 
 def check_outputs(outputs: Iterable[AnyPath | None], inputs: Iterable[AnyPath | None] = ()) -> None:
     """Fail now, not after the work, if an output cannot be written or is already in use."""
-    taken = [Path(path).resolve() for path in inputs if path is not None]
+    # "-" is standard input, which a shell may have opened on the very file that is to be written.
+    taken = [Path("/dev/stdin" if p == "-" else p).resolve() for p in inputs if p is not None]
     for path in outputs:
         if path is None or _is_stream(Path(path)):
             continue

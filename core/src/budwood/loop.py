@@ -23,7 +23,7 @@ def evolve(
     `watchers` are observers that are no part of the experiment, such as a progress bar.
     Ctrl-C raises `Interrupted`, which holds the result so far.
     """
-    run = Run(recipe, rows)
+    run = Run(recipe if start is None else start.split_as_stored(recipe), rows)
     observers = *recipe.observers, *watchers
     for observer in observers:
         observer.start(run)
@@ -57,8 +57,10 @@ def _next_generation(run: Run, state: State) -> State:
     chosen = recipe.selection.select(population, ranks, plan.parents, step("selection"))
     parents = run.checked_parents(chosen, plan.parents, len(population))
     offspring = recipe.variation.apply(plan, population, parents, varying)
+    run.check_made_by(recipe.variation, offspring.programs)
     children = run.evaluator.score_offspring(offspring, population, step("fitness"))
     survivors = recipe.survival.survive(population, children, step("survival"))
+    run.check_made_by(recipe.survival, survivors.programs)
     archive = recipe.best_of_run.update(state.archive, survivors, run.held_out, step("best"))
 
     mating = Mating(population, ranks, parents)

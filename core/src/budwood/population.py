@@ -109,6 +109,8 @@ class Evaluator:
 
     def score(self, programs: Programs, step: Step, *, exactly: bool = False) -> Population:
         scores = (self.scorer.rescore if exactly else self.scorer.score)(programs, step)
+        if scores.programs is not None and not self.scorer.is_trusted:
+            self.check(scores.programs, "The fitness")
         programs = programs if scores.programs is None else scores.programs
         sizes = self.space.sizes(programs)
         self._count(scores, sizes)
@@ -117,6 +119,22 @@ class Evaluator:
             raise BudwoodError(f"The fitness gave {losses.size} losses for {len(sizes)} programs.")
         fitted = np.empty((len(sizes), 0)) if scores.coefficients is None else scores.coefficients
         return Population(programs, losses, sizes, fitted, scores.exact, self)
+
+    def check(self, programs: Programs, source: str) -> None:
+        """Make sure that programs from outside are safe to run. `source` starts the message."""
+        nodes, offsets = programs.nodes, programs.offsets
+        try:
+            if not all(isinstance(a, np.ndarray) and a.ndim for a in (nodes, offsets)):
+                raise BudwoodError("its nodes and offsets are not arrays.")
+            is_whole = offsets.ndim == 1 and offsets.dtype.kind == "i" and len(offsets)
+            if not (is_whole and (offsets[0], offsets[-1]) == (0, len(nodes))):
+                raise BudwoodError("its offsets are not whole numbers from 0 to the last node.")
+            if (programs.lengths < 0).any():
+                raise BudwoodError("its offsets do not rise.")
+            if len(programs):
+                self.space.check(programs)
+        except BudwoodError as error:
+            raise BudwoodError(f"{source} gave a malformed program: {error}") from error
 
     def score_offspring(self, offspring: Offspring, parents: Population, step: Step) -> Population:
         """Score the children. Copies keep their scores, unless those were estimates."""

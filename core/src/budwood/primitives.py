@@ -101,7 +101,7 @@ class Inputs:
 class RandomConstant(Component, ABC):
     """A terminal whose value is drawn when it is placed in a program, and then kept.
 
-    A `vector` constant is a copy of one training case's inputs, and its value is that case's index.
+    The value of a `vector` constant is an index into its `vectors`.
     """
 
     arity: ClassVar[int] = 0
@@ -110,6 +110,11 @@ class RandomConstant(Component, ABC):
     @abstractmethod
     def draw(self, count: int, training: Cases, rng: np.random.Generator) -> Floats:
         """Return `count` fresh values."""
+
+    def vectors(self, training: Cases) -> Cases:
+        """For a vector constant, the cases whose inputs it copies: by default the training
+        cases."""
+        return training
 
 
 @attrs.frozen

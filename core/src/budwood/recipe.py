@@ -4,13 +4,16 @@ import json
 import os
 import secrets
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
 from budwood.adapters import NoData, Simulator, adapted
+from budwood.arrays import Ints
 from budwood.cases import Scaling
 from budwood.component import Component, parameter, parameters_of
 from budwood.contracts import (
@@ -62,6 +65,9 @@ class Recipe:
     scaling: Scaling = parameter(
         "none", help="How a table's columns are scaled: none, standard, range or magnitude."
     )
+    split_copies: bool = parameter(
+        False, help="Let copies of a row fall on both sides of a split, as most papers do."
+    )
     population: int | Sizing = parameter(
         500,
         help="Individuals in a generation, or a rule that gives the number.",
@@ -107,6 +113,23 @@ class Recipe:
     def to_data(self) -> dict[str, Any]:
         """Every setting as plain data. `Recipe(recipe.to_data())` equals the recipe."""
         return {key: to_data(getattr(self, key)) for key in parameters_of(Recipe)}
+
+    def distinct_rows(self, rows: Ints) -> tuple[Ints, Ints]:
+        """One of these rows for each set of copies, and for each row the place of its set there."""
+        originals = None if self.split_copies else self.problem.originals()
+        if originals is None:
+            return rows, np.arange(len(rows))
+        _, firsts, places = np.unique(originals[rows], return_index=True, return_inverse=True)
+        order = firsts.argsort()
+        return rows[firsts[order]], order.argsort()[places]
+
+    def choose_rows(self, rows: Ints, choose: Callable[[Ints], Ints]) -> NDArray[np.bool_]:
+        """Mark the rows that `choose` picks from the distinct ones, by position, and their
+        copies."""
+        distinct, places = self.distinct_rows(rows)
+        is_chosen = np.zeros(len(distinct), bool)
+        is_chosen[choose(distinct)] = True
+        return is_chosen[places]
 
     @property
     def population_size(self) -> int:

@@ -12,9 +12,11 @@ import numpy as np
 from budwood import budget
 from budwood.arrays import Ints
 from budwood.cases import Cases
+from budwood.component import Component
 from budwood.contracts import Observer, Sizing
 from budwood.errors import BudwoodError
 from budwood.population import Evaluator, Work
+from budwood.programs import Programs
 from budwood.recipe import Recipe
 from budwood.state import State
 from budwood.step import Step
@@ -70,8 +72,14 @@ class Run:
             )
         return np.ascontiguousarray(parents, np.intp)
 
+    def check_made_by(self, component: Component, programs: Programs) -> None:
+        if not component.is_trusted:
+            self.evaluator.check(programs, f"The component {component.name!r}")
+
     def adopt(self, earlier: State) -> State:
         """Take over an earlier run's state, so as to go on from where it stopped."""
+        for population in (earlier.population, earlier.archive.members):
+            self.evaluator.check(population.programs, "The checkpoint")
         state, last = earlier.bound_to(self.evaluator), earlier.history[-1]
         self.history, self.memories = state.history, state.memories
         self.work.evaluations, self.work.effort = last["evaluations"], last["effort"]
@@ -119,8 +127,10 @@ class Run:
     def _split(self, rows: Ints | None) -> tuple[Ints, Ints]:
         strata = self.recipe.problem.strata()
         rows = np.arange(len(strata)) if rows is None else np.asarray(rows)
-        is_held_out = np.zeros(len(rows), bool)
-        is_held_out[self.recipe.best_of_run.hold_out(strata[rows], self.step("hold out"))] = True
+        step = self.step("hold out")
+        is_held_out = self.recipe.choose_rows(
+            rows, lambda distinct: self.recipe.best_of_run.hold_out(strata[distinct], step)
+        )
         if is_held_out.all():
             raise BudwoodError("No cases are left to train on.")
         return rows[~is_held_out], rows[is_held_out]

@@ -61,15 +61,18 @@ def build(kind: str, spec: Any, registry: Registry | None = None) -> Any:
 
 
 def build_primitives(specs: Any, registry: Registry | None = None) -> tuple[Primitive, ...]:
-    """Primitives from names, sets, objects and plain functions. A repeated name keeps the last."""
+    """Primitives from names, sets, objects and plain functions. A repeated name keeps the last.
+
+    Constants with different parameters are all kept.
+    """
     found: dict[str, Primitive] = {}
     for spec in _items(specs):
         is_plain_function = callable(spec) and not isinstance(spec, type)
         item = Function(spec) if is_plain_function else build("primitive", spec, registry)
-        if isinstance(item, PrimitiveSet):
-            found |= {member.name: member for member in build_primitives(item.members, registry)}
-        else:
-            found[item.name] = item
+        members = (
+            build_primitives(item.members, registry) if isinstance(item, PrimitiveSet) else [item]
+        )
+        found |= {repr(to_data(member)): member for member in members}
     return tuple(found.values())
 
 

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from math import exp
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -93,3 +94,43 @@ def test_two_first_runs_at_once_from_a_read_only_install(tmp_path):
         (out.splitlines()[0], "") for out, _ in first
     ]
     assert sorted(tmp_path.glob("site/**/*")) == before
+
+
+DOUBLING = (
+    "import logging; logging.basicConfig(level='INFO'); from budwood_engine import *\n"
+    "print(evaluate([parse_formula('2 * x')], {Variable('x'): [4.0]}, 1)[0, 0])"
+)
+
+
+def test_a_damaged_cache_and_a_lock_that_cannot_be_opened_are_got_past(tmp_path):
+    python(DOUBLING, NUMBA_CACHE_DIR=str(tmp_path))
+    for ending in ("nbi", "nbc"):
+        for file in tmp_path.glob(f"**/*.{ending}"):
+            file.write_bytes(b"")
+            # Not even root can open a folder as a file.
+            (lock := file.with_name("budwood.lock")).is_dir() or lock.unlink(missing_ok=True)
+            lock.mkdir(exist_ok=True)
+        again = python(DOUBLING, NUMBA_CACHE_DIR=str(tmp_path))
+        assert (again.stdout, "Compiling" in again.stderr) == ("8.0\n", True)
+    assert python(DOUBLING, NUMBA_CACHE_DIR=str(tmp_path)).stderr == ""
+
+
+def test_what_else_was_imported_does_not_change_the_key(tmp_path):
+    run = "from budwood.cli import main; main('run --problem quartic --generations 2'.split())"
+    python(run, NUMBA_CACHE_DIR=str(tmp_path))
+    first = "import scipy.optimize, numpy.ma, numpy.polynomial; "
+    assert python(first + run, NUMBA_CACHE_DIR=str(tmp_path)).stderr == ""
+
+
+config = ModuleType("config")
+config.limits = ModuleType("config.limits")
+
+
+def capped(x):
+    return min(x, config.limits.high)
+
+
+def test_a_primitive_follows_a_setting_that_changes_between_runs():
+    for high in (1.0, 2.0):
+        config.limits.high = high
+        assert apply(Function(capped), [5.0]).tolist() == [high]

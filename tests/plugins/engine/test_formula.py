@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from budwood import BudwoodError, Recipe, build, evolve
+from budwood import BudwoodError, Recipe, Symbol, build, evolve
 from budwood_engine import FUNCTIONS, Formula, Variable, evaluate, parse_formula
 
 LEAVES = st.floats(allow_nan=False, allow_infinity=False) | st.builds(
@@ -97,3 +97,10 @@ def test_the_classic_problems_get_solved(problem):
 def test_a_formula_that_is_undefined_in_its_range_is_refused():
     with pytest.raises(BudwoodError, match="not finite everywhere"):
         all_cases("formula:expression=log(x)")
+
+
+def test_a_symbol_without_arguments_prints_as_its_name():
+    move, both = Symbol("move", "", 0), Symbol("both", "", 2)
+    formula = Formula((Variable("x"), move, both, move, both))
+    assert str(formula) == "both(both(x, move), move)"
+    assert parse_formula(str(formula), [move, both]) == formula

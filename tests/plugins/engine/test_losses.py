@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, huber
 from sklearn import linear_model, metrics
 
-from budwood import LOG_LINK, BudwoodError, Loss, Recipe, build, evolve, parameter
+from budwood import LOG_LINK, BudwoodError, Loss, Recipe, Run, build, evolve, parameter
 from budwood_engine import LinearModel, LossKernels, row_losses
 from budwood_tabular import FormulaClassifier, FormulaRegressor, load_model, save_model
 
@@ -157,3 +157,14 @@ def test_the_command_line_shows_the_loss_beside_a_linear_model_under_it(budwood)
 def test_a_loss_that_cannot_work_is_refused(model, y, message):
     with pytest.raises(BudwoodError, match=message):
         model.fit(X, y)
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+def test_a_loss_of_zero_is_only_for_what_is_right_on_the_small_rows_too(scaled):
+    problem = "formula:expression=exp(x) + x,low=0,high=20"
+    run = Run(Recipe(problem=problem, fitness={"linear_scaling": scaled}))
+    programs = run.space.parse("exp(x)", "exp(x) + x", "x + exp(x)")
+    wrong, right, also_right = run.evaluator.score(programs, run.step("test")).losses
+    assert wrong > 10
+    assert right == also_right
+    assert scaled or right == 0

@@ -20,6 +20,7 @@ from numpy_oracle import interpret
         ("sqrt(4 * x) + abs(-2 * y)", "2 * (sqrt(x) + abs(y))"),
         ("-1 + 2 * square(x * y) + -3 * (x / z)", "2 * square(x * y) - 3 * x / z - 1"),
         ("-1 + 2 * square(x / y) + -3 * z", "2 * square(x / y) - 3 * z - 1"),
+        ("max(x, x) + min(y + 1, y) + (z > z)", "x + y"),
         ("x / (1 - 1)", "x / (1 - 1)"),
     ],
 )

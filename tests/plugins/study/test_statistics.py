@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import budwood_study as study
-from budwood_study import Results, StoredRun
+from budwood_study import Results, StoredRun, paired_t_test, vargha_delaney_a, wilcoxon_test
 from budwood_study.analysis import compare
 from plugins.study.probes import Rows, bits_study
 
@@ -98,3 +98,10 @@ def test_folds_are_compared_with_the_correction():
     pairs = results.pairs("rows", "rate=0.5", "rate=0.04", "test_loss")
     corrected = study.corrected_resampled_t_test(*pairs, 1 / 4)
     assert compare(results)[0].p_t == corrected.p > study.paired_t_test(*pairs).p
+
+
+def test_arms_that_differ_only_by_rounding_tie():
+    a = np.random.default_rng(0).uniform(1, 2, 30)
+    b = a * (1 + 1e-12)
+    assert (wilcoxon_test(a, b).p, paired_t_test(a, b).p, vargha_delaney_a(a, b)) == (1, 1, 0.5)
+    assert wilcoxon_test(a, a * (1 + 1e-6)).p < 0.001

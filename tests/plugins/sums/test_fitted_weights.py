@@ -32,7 +32,7 @@ def fitted(texts, target, classes=0, weights=None, max_size=60, **parameters):
     space = Sums(max_size).bind(PRIMITIVES, cases)
     evaluator = Evaluator(space, FittedWeights(**parameters).bind(space, cases, 1), cases)
     population = evaluator.score(space.parse(texts), Step(0))
-    finalists, chosen = evaluator.scorer.finalists(Archive(population, population.losses, 0))
+    finalists, chosen, _ = evaluator.scorer.finalists(Archive(population, population.losses, 0))
     return evaluator, population, finalists[chosen]
 
 
@@ -54,6 +54,7 @@ def test_regression_is_least_squares(weights):
     assert evaluator.test(population, Step(0))[0] == pytest.approx(error, rel=1e-5)
     excess_kurtosis = kurtosis((A * B).repeat(1 if weights is None else weights.astype(int)))
     price = 1 + 3 * 3 + excess_kurtosis  # of c, and of the three nodes and the tails of a * b
+    price += 3 * 4 / (rows - 4)  # for fitting three constants to so many rows
     assert population.losses[0] == pytest.approx(error * np.exp(2 * price / rows), rel=0.02 / rows)
 
 

@@ -51,12 +51,13 @@ def test_many_classes_on_few_noisy_rows_are_not_overconfident(rng):
     assert ours < peer
 
 
-def test_an_outlier_at_the_edge_does_not_make_predictions_explode_beyond_it(rng):
+@pytest.mark.parametrize("seed", range(4))
+def test_an_outlier_at_the_edge_does_not_make_predictions_explode_beyond_it(seed, rng):
     X = rng.uniform(1, 10, (200, 3))
     y = X[:, 0] + X[:, 1] + rng.normal(size=200)
     y[X[:, 0].argmax()] += 15
     beyond = np.array([[11.0, 5, 5], [11, 1, 10], [11, 10, 1]])
-    found = FormulaRegressor(generations=60, random_state=0).fit(X, y).predict(beyond)
+    found = FormulaRegressor(generations=60, random_state=seed).fit(X, y).predict(beyond)
     np.testing.assert_allclose(found, beyond[:, 0] + beyond[:, 1], atol=2)
 
 
@@ -65,7 +66,7 @@ def test_a_law_is_recovered_and_printed_simply(rng):
     found = FormulaRegressor(generations=40, random_state=0).fit(
         frame, 6.674 * frame.m * frame.M / frame.r**2
     )
-    assert found.formula_.startswith("6.674 * M * m / square(r), or ")
+    assert found.formula_ == "6.674 * M * m / square(r)"
 
 
 def test_text_and_empty_cells_show_as_what_they_are(rng):
@@ -139,11 +140,13 @@ def test_columns_in_another_order_are_refused(rng):
 def test_a_finite_row_gets_a_finite_prediction(preset, rng):
     X = rng.uniform(1, 5, (200, 2))
     found = FormulaRegressor(preset=preset, primitives="add,div,log", **QUICK).fit(
-        X, np.log(X[:, 0]) / X[:, 1]
+        X, np.log(X[:, 0]) / X[:, 1] + rng.normal(0, 0.02, 200)
     )
     wild = np.array([[a, b] for a in (0, -1, 1e308, -1e308) for b in (0, 3, 1e308, 5e-324)])
     assert np.isfinite(found.predict(wild)).all()
-    assert ("if undefined" in found.formula_) == ("/" in found.formula_ or "log" in found.formula_)
+    assert ("holding" in found.formula_) or not {"/", "log"} & set(
+        found.formula_.replace("(", " ").split()
+    )
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -1,29 +1,27 @@
 """Every export against `predict`, on random models with awkward names, text and empty cells."""
 
-import csv
-import ctypes
 import html
 import math
-import sqlite3
 import subprocess
-from itertools import chain
+from itertools import chain, product
 
+import attrs
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 import sympy
-from openpyxl.formula.translate import Translator
 
 from budwood import BudwoodError, Function, Step, build_primitives
-from budwood_engine import FUNCTIONS, Dataset, Formula, Variable, likeliest, probabilities
+from budwood_engine import FUNCTIONS, Dataset, Formula, Variable
 from budwood_tabular import FormulaRegressor, Model, load_model, save_model
 from budwood_tabular.export import LANGUAGES, export
-from budwood_tabular.models.model import Candidate, formula_values
+from budwood_tabular.models.holding import UNLIMITED, Hold
+from budwood_tabular.models.model import Candidate
 from budwood_tabular.tables.examples import Layout
 from budwood_tabular.tables.frames import typed_columns
 from budwood_tabular.tables.inputs import Filled, Is, parse
 from budwood_trees import Trees
+from exports import agree, by_c, by_excel, by_python, by_sql, expected, module
 from support import program
 
 NAMES = [
@@ -55,7 +53,8 @@ def table(seed):
     )
     frame = pd.DataFrame(numbers, columns=NAMES).mask(rng.random(numbers.shape) < 0.1)
     frame[TEXT] = pd.Series(
-        rng.choice(np.array([*LABELS, " FEMALE ", "unseen", None], object), ROWS), dtype=object
+        rng.choice(np.array([*LABELS, " FEMALE ", "GRÖßE\u00a0", "unseen", None], object), ROWS),
+        dtype=object,
     )
     return frame
 
@@ -92,66 +91,13 @@ def random_model(seed):
         )
         for i in (0, 3, 6)
     ]
-    return model_of(sums if len(classes) > 2 else sums[:1], classes)
-
-
-def expected(model, frame):
-    """A row for each of the table's: the prediction, then any probabilities."""
-    scores = model.scores(typed_columns(frame, list(frame), set(frame), [TEXT]), len(frame))
-    if not model.classes:
-        return scores.T.tolist()
-    return [
-        [model.classes[i], *p]
-        for i, p in zip(likeliest(scores), probabilities(scores).T, strict=True)
-    ]
-
-
-def agree(found, wanted):
-    assert len(found) == len(wanted)
-    for ours, theirs in zip(found, wanted, strict=True):
-        close = [x if isinstance(x, str) else pytest.approx(x, rel=1e-9, abs=1e-9) for x in theirs]
-        assert list(ours) == close
-
-
-def module(source):
-    names = {}
-    exec(source, names)
-    return names
-
-
-def by_python(model, frame, tmp_path):
-    code = module(export(model, "python"))
-    chances = code.get("predict_proba", lambda row: {})
-    return [[code["predict"](row), *chances(row).values()] for row in frame.to_dict("records")]
-
-
-def by_sql(model, frame, tmp_path):
-    database = sqlite3.connect(":memory:")
-    frame.to_sql('my "table"', database, index=False)
-    rows = database.execute(export(model, "sql", table='my "table"')).fetchall()
-    database.close()
-    return [row[-1 - len(model.classes) :] for row in rows]
-
-
-def by_c(model, frame, tmp_path):
-    program("gcc")
-    (tmp_path / "model.c").write_text(export(model, "c"))
-    flags = "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-shared", "-fPIC"
-    subprocess.run(["gcc", *flags, "model.c", "-o", "model.so", "-lm"], cwd=tmp_path, check=True)
-    library, found = ctypes.CDLL(str(tmp_path / "model.so")), []
-    library.predict.restype = ctypes.c_int if model.classes else ctypes.c_double
-    for row in frame.to_dict("records"):
-        cells = [
-            (row[n] and row[n].encode()) if text else ctypes.c_double(row[n])
-            for n, text in model.columns_used.items()
-        ]
-        chances = (ctypes.c_double * len(model.classes))()
-        answer = library.predict(*cells, *[chances] * bool(model.classes))
-        if model.classes:
-            label = (ctypes.c_char_p * len(model.classes)).in_dll(library, "CLASSES")[answer]
-            answer = type(model.classes[0])(label.decode())
-        found.append([answer, *chances])
-    return found
+    model = model_of(sums if len(classes) > 2 else sums[:1], classes)
+    if seed % 2 == 0:
+        return model
+    # As new models are: with no stand-in for what is undefined, and with holds.
+    hold = Hold(tuple(NAMES[:5]), UNLIMITED if classes else (-4.0, 6.0))
+    front, ranges = (attrs.evolve(model.front[0], hold=hold),), dict.fromkeys(NAMES, (-1.5, 2.5))
+    return attrs.evolve(model, fallbacks=(), front=front, ranges=ranges)
 
 
 @pytest.mark.parametrize("run", [by_python, by_sql, by_c])
@@ -169,8 +115,10 @@ def test_sympy_agrees_wherever_every_part_of_the_formula_is_defined():
     for seed in range(24):
         model, frame = random_model(seed), table(seed)[:6]
         columns = typed_columns(frame, list(frame), set(frame), [TEXT])
-        every = [part for f in model.formulas for part in f.fold(lambda x: [Formula.of(x)], parts)]
-        values = formula_values(every, [np.nan] * len(every), model.fills, columns, len(frame))
+        every = [
+            part for f in model.written_out for part in f.fold(lambda x: [Formula.of(x)], parts)
+        ]
+        values = attrs.evolve(model_of(every), fallbacks=()).scores(columns, len(frame))
         rows = np.flatnonzero(np.isfinite(values).all(axis=0))
         code = module(export(model, "sympy")) if len(rows) else {}
         for row in rows:
@@ -188,36 +136,83 @@ def test_the_random_models_are_a_fair_trial():
     models = [random_model(seed) for seed in range(24)]
     used = {getattr(t, "name", "") for model in models for f in model.formulas for t in f.tokens}
     assert used >= {*PORTABLE, *NAMES, TEXT}
-    values = np.concatenate(
-        [np.ravel(expected(m, table(s))) for s, m in enumerate(models) if not m.classes]
-    )
-    assert 0.1 < np.mean(values == 0.25) < 0.7
+    values = [
+        row[0] for s, m in enumerate(models) if not m.classes for row in expected(m, table(s))
+    ]
+    assert 0.1 < (values.count(0.25) + values.count(None)) / len(values) < 0.7
+    assert min(values.count(0.25), values.count(None)) > 5
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2])
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 4, 5])
 def test_the_spreadsheet_formulas_agree_in_libreoffice(seed, tmp_path):
-    program("soffice")
     model, frame = random_model(seed), table(seed)
-    book = openpyxl.Workbook()
-    sheet, width = book.active, frame.shape[1]
-    for number, cells in enumerate(
-        frame.astype(object).where(frame.notna(), None).to_numpy().tolist(), 2
-    ):
-        for column, cell in enumerate(cells, 1):
-            sheet.cell(number, column, cell).data_type = "s" if isinstance(cell, str) else "n"
-        for column, text in enumerate(export(model, "excel").rstrip("\n").split("\t"), width + 1):
-            sheet.cell(number, column, Translator(text, "A2").translate_formula(f"A{number}"))
-    book.save(tmp_path / "sheet.xlsx")
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    subprocess.run(
-        ["soffice", profile, "--headless", "--convert-to", "csv", "sheet.xlsx"],
-        cwd=tmp_path,
-        check=True,
+    agree(by_excel(model, frame, tmp_path), expected(model, frame))
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_query_agrees_in_postgresql(seed, by_postgres):
+    model, frame = random_model(seed), table(seed)
+    agree(by_postgres(model, frame), expected(model, frame))
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_extreme_values_abort_no_query_and_give_no_other_number(seed, by_postgres, tmp_path):
+    model, frame, rng = random_model(seed), table(seed), np.random.default_rng(seed)
+    sizes = rng.choice(
+        [1e-290, 1e-170, 1e-20, 700, 740, 800, 1e20, 1e170, 1e290], (ROWS, len(NAMES))
     )
-    with (tmp_path / "sheet.csv").open(errors="replace") as file:
-        rows = [row[width : width + 1 + len(model.classes)] for row in list(csv.reader(file))[1:]]
-    label = type(model.classes[0]) if model.classes else float
-    agree([[label(first), *map(float, rest)] for first, *rest in rows], expected(model, frame))
+    frame[NAMES] = np.sign(frame[NAMES]) * sizes
+    wanted = expected(model, frame)
+    for found in (by_postgres(model, frame), by_sql(model, frame, tmp_path)):
+        # A step that passes 1e300 is undefined in SQL, though a later one might have tamed it.
+        defined = [row for row in range(ROWS) if found[row][0] is not None and not model.fallbacks]
+        agree([found[row] for row in defined], [wanted[row] for row in defined])
+    for run in (by_python, by_c):
+        agree(run(model, frame, tmp_path), wanted)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 / (1 + exp(N))",
+        "1e-20 * exp(N) + E",
+        "1e20 * exp(N)",
+        "N^E",
+        "N^0.5 + E^-3",
+        "N * E + square(N)",
+        "N / E",
+        "3 * N - 1e-9 * E",
+    ],
+)
+def test_overflow_underflow_and_negative_bases_in_sql(text, by_postgres, tmp_path):
+    sizes = 0, 1e-200, 0.5, 3, 680, 705, 740, 1000, 1e200
+    numbers = [sign * size for size in sizes for sign in (1, -1)]
+    frame = pd.DataFrame(list(product(numbers, numbers)), columns=["N", "E"], dtype=float)
+    model = attrs.evolve(model_of([parse(text)]), fallbacks=())
+    # Beyond 1e300 the query gives NULL.
+    wanted = [[None if x is None or abs(x) > 1e300 else x] for (x,) in expected(model, frame)]
+    for found in (by_postgres(model, frame), by_sql(model, frame, tmp_path)):
+        agree([[None if x is None or abs(x) > 1e300 else x] for (x,) in found], wanted)
+
+
+def test_a_query_for_many_classes_is_quick_and_grows_in_step_with_them(by_postgres, tmp_path):
+    def model(classes):
+        terms = (
+            f"{k} * max(min(log(abs(N) + {k}), E), I) - tanh(If * {k})"
+            for k in range(1, classes + 1)
+        )
+        return model_of(list(map(parse, terms)), tuple(range(classes)))
+
+    assert len(export(model(40), "sql")) < 4.2 * len(export(model(10), "sql"))
+    for found in (by_postgres(model(40), table(0)), by_sql(model(40), table(0), tmp_path)):
+        agree(found, expected(model(40), table(0)))
+
+
+def test_a_table_may_have_a_schema(postgres):
+    postgres.execute('CREATE SCHEMA sales; CREATE TABLE sales."a.b" AS SELECT 4 AS "N"')
+    query = export(model_of([parse("2 * N")]), "sql", table='sales."a.b"')
+    assert postgres.execute(query).fetchone()[-1] == 8
+    assert 'FROM "sales"."orders"' in export(model_of([parse("N")]), "sql", table="sales.orders")
 
 
 def test_graphviz_shows_names_as_they_are():

@@ -4,6 +4,7 @@ import gzip
 import io
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -122,7 +123,9 @@ def test_no_header(read):
 
 @pytest.mark.parametrize("cell", ["", " ", "?", "NA", "n/a", "NaN"])
 def test_an_empty_cell(read, cell):
-    examples = read("".join([HEADER, f"{cell},1,{cell},1\n", f"1,1,Köln,{cell}\n", *LINES]))
+    examples = read(
+        "".join([HEADER, f"{cell},1,{cell.replace('NA', '')},1\n", f"1,1,Köln,{cell}\n", *LINES])
+    )
     assert (np.isnan(examples.columns["größe"][0]), examples.columns["town"].codes[0]) == (True, -1)
     assert (len(examples), examples.notes) == (41, ["Left out 1 row(s) with no value for 'y'."])
 
@@ -230,14 +233,14 @@ PUBLISHED = {
     "breast-cancer-wisconsin.data": ("11", 699, "classification"),
     "horse-colic.data": ("24", 300, "classification"),
     "auto-mpg.data": ("1", 398, "regression"),
-    "winequality-red.csv": ("quality", 1599, "classification"),
+    "winequality-red.csv": ("quality", 1599, "regression"),
     "titanic-train.csv": ("Survived", 891, "classification"),
     "Telco-Customer-Churn.csv": ("Churn", 7043, "classification"),
     "wdbc-data.csv": ("diagnosis", 569, "classification"),
     "credit.g.arff": ("class", 1000, "classification"),
     "Real estate valuation data set.xlsx": ("Y house price of unit area", 414, "regression"),
     "synchronous_machine.csv": ("If", 557, "regression"),
-    "contraceptive.tsv.gz": ("target", 1473, "classification"),
+    "contraceptive.tsv.gz": ("target", 1473, "regression"),
 }
 
 
@@ -250,3 +253,127 @@ def test_a_published_file_fits_and_predicts_back(budwood, tmp_path, name):
     ).json()
     assert (fitted["rows"], fitted["task"]) == (rows, task)
     assert len(budwood("predict", tmp_path / "m", data).out.splitlines()) == 1 + rows
+
+
+def numbered(rows):
+    return [f"{n * 7 % 11},{'ab'[n % 2]}\n" for n in range(rows)]
+
+
+@pytest.mark.parametrize("strays", [{120: '"12 inch'}, {120: '"12 inch', 200: '3"'}, {298: '"a'}])
+def test_an_unclosed_quote_is_an_error_that_names_its_line(read, strays):
+    lines = [f"{n},{strays[n]}\n" if n in strays else line for n, line in enumerate(numbered(300))]
+    with pytest.raises(BudwoodError, match=f"Line {min(strays) + 2} .* quote"):
+        read("x,y\n" + "".join(lines))
+
+
+@pytest.mark.parametrize("cell", ['"two\nlines, here"', '"' + "long, " * 40_000 + '"'], ids=len)
+def test_a_quoted_cell_may_be_long_or_have_line_breaks(read, cell):
+    lines = [f"{n % 5},{cell if n == 7 else 'ab'[n % 2]},{n / 7}\n" for n in range(30)]
+    assert len(read("x,remark,y\n" + "".join(lines))) == 30
+
+
+@pytest.mark.parametrize("again", ["x,y\n", "X,Y\n", "\ufeffx,y\n"])
+def test_a_header_is_skipped_however_far_down_it_comes_again(read, again):
+    half = "".join(numbered(150_000))
+    examples = read("x,y\n" + half + again + half)
+    assert (len(examples), examples.classes) == (300_000, ("a", "b"))
+
+
+@pytest.mark.parametrize("rows", [30, 300_000])
+@pytest.mark.parametrize(
+    "comment", ["# checked", "# new gauge, recalibrated", '# 3" pipe,"x', "#5,a"]
+)
+def test_a_comment_may_stand_between_rows(read, comment, rows):
+    lines = numbered(rows)
+    lines[1:1] = lines[-9:-9] = [comment + "\n"]
+    examples = read("x,y\n" + "".join(lines))
+    assert (len(examples), examples.classes) == (rows, ("a", "b"))
+
+
+def test_a_code_may_start_with_a_hash(read):
+    lines = (
+        f"{['#f00', '#0f0', 'none'][n % 3]},{['#N/A', n][n % 5 > 0]},{n / 7}\n" for n in range(30)
+    )
+    examples = read("colour,x,y\n" + "".join(lines))
+    assert (len(examples), examples.columns["colour"].labels) == (30, ("#0f0", "#f00", "none"))
+
+
+@pytest.mark.parametrize("write", [pd.DataFrame.to_csv, pd.DataFrame.to_parquet])
+def test_na_and_none_beside_other_words_are_words(read, write):
+    frame = pd.DataFrame({"garage": ["None", "Built", "NA"] * 9, "land": ["NA", "ZA", "BW"] * 9})
+    examples = read(binary(partial(write, frame), index=False))
+    assert (len(examples), examples.classes) == (27, ("BW", "NA", "ZA"))
+    assert examples.columns["garage"].labels == ("Built", "NA", "None")
+
+
+def test_declared_text_stays_text(read):
+    frame = pd.DataFrame({"code": ["007", "12", "?"] * 9, "y": np.arange(27) / 2})
+    assert read(binary(frame.to_parquet)).columns["code"].labels == ("007", "12", "?")
+
+
+def test_a_cell_that_gives_a_bound_counts_as_that_bound(read):
+    cells = [*map(str, range(1, 20)), "<0.5", "> 30", "≤0.25"]
+    examples = read(
+        "x,age,y\n"
+        + "".join(f"{c},{['<30', '>=30'][n % 2]},{n / 3}\n" for n, c in enumerate(cells))
+    )
+    assert examples.columns["x"][-3:].tolist() == [0.5, 30, 0.25]
+    assert "only a bound, first '<0.5' in row 20" in examples.notes[0]
+    assert examples.columns["age"].labels == ("<30", ">=30")
+
+
+def test_the_index_that_pandas_stores_is_no_column(read):
+    examples = read(binary(FRAME.sample(frac=1, random_state=0).to_parquet))
+    assert examples.layout.header == tuple(FRAME)
+
+
+def test_a_duration_is_seconds(read):
+    frame = pd.DataFrame({"wait": pd.to_timedelta([90, 1.5, None], "s"), "y": [1.5, 2, 3]})
+    np.testing.assert_array_equal(read(binary(frame.to_parquet)).columns["wait"], [90, 1.5, np.nan])
+
+
+def test_arff_as_weka_reads_it(read):
+    examples = read(
+        "@relation\t'a b'\n@ATTRIBUTE\tcount\tINTEGER % whole, mostly\n"
+        '@attribute "it\'s" { \'a\\\'b\' , "c, d",NA}\n@attribute day date "yyyy-MM-dd"\n'
+        "@attribute y numeric\n@data\n1.5\t'a\\'b'\t2020-01-02\t3\n% between\n"
+        "2, \"c, d\" ,'2020-01-03',4.5 % after\n{1 NA, 2 2020-01-04, 3 7}\n?,?,?,1,{1}\n"
+    )
+    np.testing.assert_array_equal(examples.columns["count"], [1.5, 2, 0, np.nan])
+    assert examples.columns["it's"].codes.tolist() == [0, 1, 2, -1]
+    assert (examples.target.tolist(), "day" in examples.columns) == ([3, 4.5, 7, 1], False)
+
+
+def test_a_hidden_sheet_is_passed_over(read):
+    with pd.ExcelWriter(file := io.BytesIO()) as book:
+        FRAME.to_excel(book, sheet_name="shown", index=False)
+        pd.concat([FRAME] * 3).to_excel(book, sheet_name="lookup", index=False)
+        book.sheets["lookup"].sheet_state = "hidden"
+    assert (len(read(file.getvalue())), len(read(file.getvalue(), sheet="lookup"))) == (40, 120)
+
+
+def test_a_space_that_does_not_break_is_a_space(read):
+    spaced = CLEAN.replace("São Paulo", "São\u00a0Paulo", 3).replace(",", "\u00a0,", 9)
+    assert read(spaced).fingerprint() == read(CLEAN).fingerprint()
+
+
+@pytest.mark.parametrize("counter", [np.arange(60), 1001 + np.arange(60), 10 * np.arange(60)])
+@pytest.mark.parametrize("target", [np.sort(RNG.normal(size=60)), np.repeat(list("cab"), 20)])
+def test_a_column_that_numbers_sorted_rows_is_left_out(read, counter, target):
+    frame = pd.DataFrame({"specimen": counter, "x": RNG.normal(size=60), "y": target})
+    examples = read(frame.to_csv(index=False))
+    assert (list(examples.columns), "numbers the rows" in examples.notes[0]) == (["x"], True)
+
+
+def test_a_counter_that_the_target_depends_on_is_kept(read):
+    frame = pd.DataFrame({"day": np.arange(60), "x": RNG.normal(size=60)})
+    assert "day" in read(frame.assign(y=np.exp(frame.day / 20)).to_csv(index=False)).columns
+
+
+@pytest.mark.parametrize(
+    ("name", "task"),
+    [("visits", "regression"), ("class_size", "regression"), ("wineClass", "classification")],
+)
+def test_a_count_is_a_quantity_unless_its_name_says_otherwise(read, name, task):
+    text = pd.DataFrame({"x": RNG.normal(size=100), name: np.arange(100) % 10}).to_csv(index=False)
+    assert (read(text).task, read(text, task="classification").task) == (task, "classification")

@@ -54,7 +54,7 @@ def test_validation_and_test_rows_reach_neither_fitness_nor_scaling_nor_exemplar
 
 def test_exemplars_are_training_rows_scaled_to_the_unit_range():
     X, y = two_clouds()
-    run = Run(recipe_for(X, y, "gagne-both"), np.arange(200))
+    run = Run(recipe_for(X, y, "gagne-both").replace(primitives="add,row,exemplar"), np.arange(200))
     seen = X[run.training_rows]
     scaled = 2 * (seen - seen.min(axis=0)) / np.ptp(seen, axis=0) - 1
     programs = run.space.create(50, Step(0))
@@ -102,3 +102,15 @@ def test_a_saved_model_predicts_as_the_search_scored_it(preset, budwood, tmp_pat
 def test_more_than_two_classes_are_refused(budwood):
     refused = budwood("fit", "example:iris", "--preset", "gagne-both")
     assert (refused.status, "two classes" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_no_training_row_leaves_in_a_model(preset):
+    X = np.random.default_rng(0).integers(3, size=(150, 5)).astype(float)
+    run = Run(recipe_for(X, (X.sum(axis=1) > 5) * 1.0, preset))
+    programs = run.space.create(200, run.step("create"))
+    vectors = {v for index in range(200) for v in run.space.formula(programs, index).vectors}
+    constant = [v for v in vectors if not v.components[0].variables]
+    values = np.array([[part.tokens[0] for part in v.components] for v in constant])
+    assert len(values) > 50
+    assert np.abs(values[:, np.newaxis] - (X - 1)).max(axis=2).min() > 0.02

@@ -14,6 +14,7 @@ from budwood_engine import Dataset, Outputs, Variable, evaluate, parse_formula
 from budwood_trees import Trees
 from budwood_vector.evaluation.kernels import STEP_BITS
 from budwood_vector.evaluation.tape import REDUCTION
+from budwood_vector.primitives import AS_PUBLISHED
 
 
 def in_order(combine, a):
@@ -36,6 +37,7 @@ ORACLE = {
     "norm": lambda a: np.sqrt(in_order(np.add, a * a)),
     "if": lambda c, a, b: np.where(np.isnan(c), c, np.where(c > 0, a, b)),
 }
+PUBLISHED = ",".join(AS_PUBLISHED)
 OPERATORS = [p for p in build_primitives("gagne,if") if p.arity]
 
 OPERANDS = (
@@ -59,7 +61,7 @@ def dataset(features, rows, seed=0):
     return Dataset(names, columns, rng.integers(2, size=rows).astype(float), classes=2)
 
 
-def space_of(cases, primitives="gagne,if,variables,constant", depths=(1, 6)):
+def space_of(cases, primitives=f"{PUBLISHED},if,variables,constant", depths=(1, 6)):
     return Trees(initial_depths=depths).bind(build_primitives(primitives), cases)
 
 
@@ -129,7 +131,7 @@ def test_random_programs_agree_to_the_bit_on_rows_other_than_the_exemplars(featu
 
 def test_error_rates_do_not_depend_on_threads_or_batches():
     cases = dataset(20, 2500)
-    space = space_of(cases, "gagne")
+    space = space_of(cases, PUBLISHED)
     programs = space.create(400, Step(0))
     one, two = (Outputs(loss="error-rate").bind(space, cases, threads) for threads in (1, 2))
     two.machine.batch = len(programs.nodes) // 2
@@ -176,7 +178,7 @@ def test_vectors_are_refused_where_they_cannot_work():
 
 def test_after_an_interrupt_the_other_threads_take_no_further_block():
     cases = dataset(20, 40_000)
-    space = space_of(cases, "gagne")
+    space = space_of(cases, PUBLISHED)
     scorer, blocks = Outputs().bind(space, cases, 2), []
 
     def run(*block):

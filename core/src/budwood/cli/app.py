@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from budwood.cli.new_plugin import new_plugin
-from budwood.cli.output import note
+from budwood.cli.output import note, whole_output
 from budwood.cli.plugins import plugins
 from budwood.cli.run import run
 from budwood.contracts import Command
@@ -46,7 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app = _assemble()
         _check_installed(sys.argv[1:] if arguments is None else arguments)
-        app(arguments, prog_name="budwood")
+        with whole_output():
+            app(arguments, prog_name="budwood")
     except BudwoodError as error:
         note(f"Error: {error}")
         sys.exit(2)

@@ -1,13 +1,49 @@
 """Results go to standard output, and everything else to standard error."""
 
+import io
 import json
 import math
+import os
 import sys
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any, TextIO
+
+from budwood.errors import BudwoodError
 
 
 def note(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+@contextmanager
+def whole_output() -> Iterator[None]:
+    """Fail with one line if standard output cannot take all that the block prints."""
+    real, gathered = sys.stdout, io.StringIO()
+    if real.isatty():
+        yield
+        return
+    try:
+        with redirect_stdout(gathered):
+            yield
+    finally:
+        try:
+            _write_all(real, gathered.getvalue())
+        except OSError as error:
+            # What is still buffered would fail again, with a traceback, when Python exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), real.fileno())
+            raise BudwoodError(f"Cannot write standard output: {error.strerror}.") from error
+
+
+def _write_all(stream: TextIO, text: str) -> None:
+    if not hasattr(stream, "buffer"):
+        stream.write(text)
+        return
+    # A text stream says nothing when the system takes only a part of a large write.
+    rest = memoryview(text.encode(errors="backslashreplace"))
+    while rest:
+        rest = rest[stream.buffer.write(rest) :]
+    stream.buffer.flush()
 
 
 def to_json(data: Any, indent: int | None = 2) -> str:

@@ -38,7 +38,6 @@ class ProgressBar(Observer):
 
 
 def _start_bar() -> Progress:
-
     bar = Progress(console=Console(stderr=True), transient=True)
     bar.add_task("", total=1)
     bar.start()

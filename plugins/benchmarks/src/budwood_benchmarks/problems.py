@@ -88,7 +88,6 @@ class Samples(Problem):
 
     @cached_property
     def _all_cases(self) -> Dataset:
-
         formula = parse_formula(self.expression)
         variables = tuple(sorted(formula.variables, key=lambda variable: variable.name))
         rng = np.random.default_rng(self.seed)

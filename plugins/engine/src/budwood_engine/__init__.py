@@ -39,7 +39,7 @@ lazy from budwood_engine.formulas.simplifying import INTRODUCED, simplify
 lazy from budwood_engine.scoring.fitting import LinearModel
 lazy from budwood_engine.scoring.loss_kernels import LossKernels, row_losses
 lazy from budwood_engine.scoring.objective import Objective
-lazy from budwood_engine.scoring.scorers import FormulaScorer
+lazy from budwood_engine.scoring.scorers import Finalists, FormulaScorer
 
 __all__ = [
     "ARGUMENTS",
@@ -52,6 +52,7 @@ __all__ = [
     "Dataset",
     "Definition",
     "ErrorRate",
+    "Finalists",
     "Form",
     "Formula",
     "FormulaScorer",

@@ -18,5 +18,4 @@ class Linear(Shape, Representation):
     variation = "instructions"
 
     def bind(self, primitives: tuple[Primitive, ...], training: Cases) -> Space:
-
         return LinearSpace(self, primitives, training)

@@ -19,7 +19,7 @@ from budwood_engine import Formula, Graph, GraphSpace, Token, Variable
 from budwood_engine.jit import stream
 from budwood_linear import flow
 from budwood_linear.creation import effective_programs
-from budwood_linear.layout import OUTPUT, REGISTER, TERMINAL, Grammar
+from budwood_linear.layout import INSTRUCTION, OUTPUT, REGISTER, TERMINAL, Grammar
 from budwood_linear.shape import Shape
 
 
@@ -77,6 +77,19 @@ class LinearSpace(GraphSpace):
         lengths = step.rng.integers(ends[0], ends[-1], count, np.intp, endpoint=True)
         grammar = self.grammar(int(lengths.sum()), step.rng)
         return Programs(*effective_programs(lengths, grammar, stream(step.rng)))
+
+    def check(self, programs: Programs) -> None:
+        code = programs.nodes
+        if code.dtype != INSTRUCTION or code.ndim != 1 or not programs.lengths.all():
+            raise BudwoodError("it is not a list of instructions.")
+        if not np.isin(code["function"], self._grammar.functions).all():
+            raise BudwoodError("an instruction's function is none of the primitives.")
+        is_taken = np.arange(code["symbols"].shape[1]) < self.arities[code["function"], np.newaxis]
+        symbols, values = code["symbols"][is_taken], code["values"][is_taken]
+        registers = np.append(code["destination"], values[symbols == REGISTER])
+        if not np.isin(registers, np.arange(self.linear.registers)).all():
+            raise BudwoodError(f"a register is not from 0 to {self.linear.registers - 1}.")
+        self.check_terminals(symbols[symbols != REGISTER], values[symbols != REGISTER])
 
     def sizes(self, programs: Programs) -> Ints:
         return self._sizes_and_uses(programs)[0]

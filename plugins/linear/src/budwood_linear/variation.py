@@ -34,6 +34,8 @@ class Instructions(Variation):
 
     paper = "Brameier and Banzhaf 2007"
 
+    is_trusted = True
+
     crossover: float = _share(0.3, "replacing a run of instructions with one of a mate's")
     insert: float = _share(0.2, "inserting an instruction whose result is used")
     delete: float = _share(0.1, "deleting an effective instruction")
@@ -71,8 +73,9 @@ class Instructions(Variation):
         return Plan(np.arange(len(counts)).repeat(counts), children + int(counts[CROSSOVER]))
 
     def apply(self, plan: Plan, population: Population, parents: Ints, step: Step) -> Offspring:
-
         space: Any = population.evaluator.space
+        if (longest := population.programs.lengths.max()) > (limit := space.linear.max_length):
+            raise BudwoodError(f"A program has {longest:,} instructions; max_length is {limit:,}.")
         code, offsets, copies = breed(
             population.programs.nodes,
             population.programs.offsets,

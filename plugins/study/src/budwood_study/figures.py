@@ -27,7 +27,6 @@ def new_figure(
     rows: int = 1, columns: int = 1, panel: tuple[float, float] = (4.6, 3.2)
 ) -> tuple[Figure, list[Axes]]:
     """A matplotlib figure and its axes, row by row. `panel` is the size of each, in inches."""
-
     figure = Figure(figsize=(panel[0] * columns, panel[1] * rows), layout="constrained")
     panels = list(figure.subplots(rows, columns, squeeze=False).flat)
     for axes in panels:
@@ -39,7 +38,6 @@ def new_figure(
 
 def box_plot(axes: Axes, samples: Mapping[str, ArrayLike], label: str = "") -> None:
     """A notched box for each sample, top to bottom. A notch is the median's rough 95% interval."""
-
     finite = [_finite(sample) for sample in samples.values()]
     drawn = axes.bxp(
         [boxplot_stats(sample)[0] for sample in finite],
@@ -63,7 +61,6 @@ def box_plot(axes: Axes, samples: Mapping[str, ArrayLike], label: str = "") -> N
 
 def curve_plot(axes: Axes, curves: Mapping[str, ArrayLike], label: str = "") -> None:
     """For each array of runs × generations: the median, in a band between the quartiles."""
-
     lines, names, drawn = [], [], [np.empty(0)]
     for index, (name, values) in enumerate(curves.items()):
         runs = np.asarray(values, np.float64)
@@ -95,7 +92,6 @@ def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
 
 def rendered(figure: Figure, format: str) -> bytes:
     """A figure as the bytes of a file. An SVG is the same each time, and its text is text."""
-
     buffer = io.BytesIO()
     with rc_context({"svg.hashsalt": "budwood", "svg.fonttype": "none"}):
         metadata = {"Date": None} if format == "svg" else None

@@ -46,7 +46,7 @@ def read_lines(path: Path, parse: Callable[[dict[str, Any]], Any]) -> list[Any]:
         raise BudwoodError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise BudwoodError(
-            f"Line {len(parsed) + 1} of {path} is damaged ({error!r}). "
+            f"Line {len(parsed) + 1} of {path} is damaged ({type(error).__name__}: {error}). "
             "Delete that line, and the study will run it again."
         ) from error
     return parsed
@@ -55,7 +55,6 @@ def read_lines(path: Path, parse: Callable[[dict[str, Any]], Any]) -> list[Any]:
 @contextmanager
 def claimed(folder: Path, design: Mapping[str, Any]) -> Iterator[None]:
     """Hold a folder for this study, alone. One that holds anything else is left as it is."""
-
     _check_holds(folder, design)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -76,6 +75,8 @@ def store(folder: Path, line: Line) -> None:
     try:
         with path.open("ab") as file:
             file.write(line.text.encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
     except OSError as error:
         raise BudwoodError(f"Cannot write {path}: {error.strerror}.") from error
 

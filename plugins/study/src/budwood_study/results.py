@@ -11,9 +11,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from budwood import BudwoodError, Floats, unknown
+from budwood import BudwoodError, Floats, in_brief, unknown
 from budwood_study import folder
-from budwood_study.trials import Trial
+from budwood_study.trials import Trial, run_seed
 
 LOSSES = ("loss", "held_out_loss", "test_loss")
 METRICS = (*LOSSES, "size", "generations", "evaluations", "effort", "seconds")
@@ -110,7 +110,7 @@ class Results:
         """The results in a study's folder, finished or not. No data or plugin is needed."""
         path = Path(path)
         design = folder.read_design(path)
-        runs = folder.read_lines(path / folder.RUNS, StoredRun.from_data)
+        runs = read_runs(path, design)
         failures = folder.read_lines(path / folder.FAILURES, Failure.from_data)
         try:
             return cls(design, runs, failures)
@@ -182,6 +182,38 @@ class Results:
         if metric not in (known := (*METRICS, *self.own_metrics)):
             raise unknown("metric", metric, known)
         return np.array([run.metrics.get(metric, np.nan) for run in runs], np.float64)
+
+
+def read_runs(path: Path, design: Mapping[str, Any]) -> list[StoredRun]:
+    """A folder's runs, each of which must be one that the design plans. A copied line counts
+    once."""
+    seen: dict[Trial, StoredRun] = {}
+
+    def read(data: Mapping[str, Any]) -> None:
+        run, identity = StoredRun.from_data(data), design["identity"]
+        planned = identity["recipes"].get(run.problem, {}).get(run.arm)
+        is_placed = run.repeat in range(identity["repeats"]) and run.fold in range(
+            identity["folds"] or 1
+        )
+        if planned is None or not is_placed:
+            raise ValueError(f"the study has no {run.trial}")
+        if run.seed != run_seed(identity["seed"], identity["shared_seeds"], run.trial):
+            raise ValueError("its seed is not that of its place in the study")
+        for key in planned.keys() & run.recipe.keys() - {"problem"}:
+            # A rule for the population's size is stored, in a run, as the number that it gave.
+            is_rule = key == "population" and not isinstance(planned[key], int)
+            if not is_rule and in_brief(run.recipe[key]) != in_brief(planned[key]):
+                raise ValueError(f"its {key} is not that of its arm")
+        if not all(
+            type(value) in (int, float) for value in (run.metrics["loss"], *run.metrics.values())
+        ):
+            raise ValueError("a metric is not a number")
+        earlier = seen.setdefault(run.trial, run)
+        if {**earlier.metrics, "seconds": 0} != {**run.metrics, "seconds": 0}:
+            raise ValueError("an earlier line has another result for the same run")
+
+    folder.read_lines(path / folder.RUNS, read)
+    return list(seen.values())
 
 
 def _column(key: str, values: list[Any]) -> NDArray[Any]:

@@ -12,7 +12,7 @@ lazy from rich.console import Console
 
 from budwood.cli import note
 from budwood_study import folder, workers
-from budwood_study.results import Failure, Results, StoredRun
+from budwood_study.results import Failure, Results, StoredRun, read_runs
 from budwood_study.trials import Line, Trial
 
 
@@ -27,7 +27,7 @@ def run_trials(
     runs: list[StoredRun] = []
     failures: list[Failure] = []
     if out is not None:
-        runs = folder.read_lines(out / folder.RUNS, StoredRun.from_data)
+        runs = read_runs(out, design)
         folder.make_ready(out)
     finished = {run.trial for run in runs}
     left = [trial for trial in trials if trial not in finished]

@@ -16,6 +16,9 @@ FEWEST_RUNS = 5
 
 LEVEL = 0.05
 
+_ROUNDING = 1e-10
+"""Values that are closer than this, as a share of their size, are ties."""
+
 
 class Outcome(NamedTuple):
     """What a test found. If it could not be made, `p` is None and `note` says why.
@@ -31,7 +34,6 @@ class Outcome(NamedTuple):
 
 def student_t_test(a: ArrayLike, b: ArrayLike) -> Outcome:
     """Student's t-test of two independent samples, with their variance pooled."""
-
     return _tested(stats.ttest_ind, a, b)
 
 
@@ -46,7 +48,6 @@ def corrected_resampled_t_test(a: ArrayLike, b: ArrayLike, test_to_training: flo
     The variance of the mean difference is taken as (1/n + test rows / training rows) s², not s²/n.
     For k folds, repeated or not, `test_to_training` is 1 / (k − 1).
     """
-
     first, second = _arrays(a, b)
     if obstacle := _obstacle(first, second):
         return Outcome(note=obstacle)
@@ -63,11 +64,10 @@ def corrected_resampled_t_test(a: ArrayLike, b: ArrayLike, test_to_training: flo
 
 def wilcoxon_test(a: ArrayLike, b: ArrayLike) -> Outcome:
     """Wilcoxon's signed-rank test of paired samples. An infinite loss ranks last."""
-
     first, second = _arrays(a, b)
     differences = np.subtract(first, second, out=np.zeros(len(first)), where=first != second)
     # Only signs and ranks count, and those are finite.
-    ranks = np.sign(differences) * stats.rankdata(np.abs(differences))
+    ranks = np.sign(differences) * stats.rankdata(_without_rounding(np.abs(differences)))
     if obstacle := _obstacle(ranks):
         return Outcome(note=obstacle)
     # Tied pairs count for neither side.
@@ -76,13 +76,11 @@ def wilcoxon_test(a: ArrayLike, b: ArrayLike) -> Outcome:
 
 def anova(*samples: ArrayLike) -> Outcome:
     """One-way analysis of variance: whether independent samples share one mean."""
-
     return _tested(stats.f_oneway, *samples)
 
 
 def equal_variance_test(*samples: ArrayLike) -> Outcome:
     """Levene's test, about the medians (Brown and Forsythe 1974), so skew does not mislead it."""
-
     return _tested(stats.levene, *samples)
 
 
@@ -149,7 +147,17 @@ def _obstacle(*samples: Floats) -> str:
 
 
 def _arrays(*samples: ArrayLike) -> list[Floats]:
-    return [np.asarray(sample, np.float64) for sample in samples]
+    """The samples, with values that differ only by rounding made equal."""
+    arrays = [np.asarray(sample, np.float64) for sample in samples]
+    ends = np.cumsum([len(array) for array in arrays])[:-1]
+    return np.split(_without_rounding(np.concatenate(arrays)), ends)
+
+
+def _without_rounding(values: Floats) -> Floats:
+    distinct, places = np.unique(values, return_inverse=True)
+    is_new = np.ones(len(distinct), bool)
+    is_new[1:] = ~np.isclose(distinct[1:], distinct[:-1], rtol=_ROUNDING, atol=0)
+    return np.asarray(distinct[is_new][is_new.cumsum() - 1][places])
 
 
 def _unit(values: Floats) -> float:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import attrs
+import numpy as np
 
 from budwood import BudwoodError, Recipe, Run, parameters_of, parse_spec, unknown, usable_cores
 from budwood.cli import to_json
@@ -30,6 +31,8 @@ from budwood_study.settings import (
 from budwood_study.trials import FORMAT, Metric, Trial, Workload
 
 MOST_RUNS = 1_000_000
+
+_TOGETHER = "copies_together"
 
 
 class Study:
@@ -143,9 +146,10 @@ class Study:
         among the results' `failures`, and is tried again next time: see `Results.check`.
         """
         jobs = usable_cores() if jobs is None else as_whole("jobs", jobs, at_least=1)
+        path = None if out is None else Path(out)
         workloads = {
             problem: Workload(recipes, self.folds, self.seed, self.shared_seeds, self.metrics)
-            for problem, recipes in self.recipes.items()
+            for problem, recipes in _split_as_stored(self.recipes, path).items()
         }
         design = self._design(workloads)
         # Repeat by repeat, so that an unfinished study is balanced and its time left is fair.
@@ -155,7 +159,6 @@ class Study:
             for repeat, fold, problem in places
             for arm in self.recipes[problem]
         ]
-        path = None if out is None else Path(out)
         with nullcontext() if path is None else folder.claimed(path, design):
             return run_trials(design, trials, workloads, path, jobs, scheduler)
 
@@ -169,8 +172,8 @@ class Study:
             "repeats": self.repeats,
             "metrics": list(self.metrics),
             "recipes": {
-                problem: {arm: _identity(recipe) for arm, recipe in recipes.items()}
-                for problem, recipes in self.recipes.items()
+                problem: {arm: _identity(recipe) for arm, recipe in workload.recipes.items()}
+                for problem, workload in workloads.items()
             },
         }
         about = {"format": FORMAT, "name": self.name, "baseline": self.baseline}
@@ -182,7 +185,8 @@ def _measures(problem: str, workload: Workload) -> dict[str, dict[str, Any]]:
     measures = {}
     for arm, recipe in workload.recipes.items():
         try:
-            if (workload.folds or 1) > (rows := len(recipe.problem.strata())):
+            rows = len(recipe.distinct_rows(np.arange(len(recipe.problem.strata())))[0])
+            if (workload.folds or 1) > rows:
                 raise BudwoodError(f"{rows:,} rows are too few for {workload.folds:,} folds.")
             scorer = Run(recipe, workload.rows_of(Trial(problem, arm, 0, 0))[0]).evaluator.scorer
         except BudwoodError as error:
@@ -191,9 +195,32 @@ def _measures(problem: str, workload: Workload) -> dict[str, dict[str, Any]]:
     return measures
 
 
+def _split_as_stored(
+    recipes: Mapping[str, Mapping[str, Recipe]], path: Path | None
+) -> Mapping[str, Mapping[str, Recipe]]:
+    """A folder whose runs split the copies of a row is finished in the same way."""
+    if path is None or not (path / folder.DESIGN).exists():
+        return recipes
+    stored = folder.read_design(path).get("identity", {}).get("recipes", {})
+
+    def as_stored(problem: str, arm: str) -> Recipe:
+        recipe, is_together = (
+            recipes[problem][arm],
+            _TOGETHER in stored.get(problem, {}).get(arm, {}),
+        )
+        has_copies = recipe.problem.originals() is not None
+        return recipe.replace(split_copies=True) if has_copies and not is_together else recipe
+
+    return {
+        problem: {arm: as_stored(problem, arm) for arm in recipes[problem]} for problem in recipes
+    }
+
+
 def _identity(recipe: Recipe) -> dict[str, Any]:
     data = recipe.to_data()
-    del data["seed"], data["threads"]
+    del data["seed"], data["threads"], data["split_copies"]
+    if not recipe.split_copies and recipe.problem.originals() is not None:
+        data[_TOGETHER] = True
     if fingerprint := recipe.problem.fingerprint():
         data["problem"]["data"] = fingerprint  # what the table holds, wherever it lies
     try:

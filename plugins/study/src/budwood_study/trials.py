@@ -44,22 +44,30 @@ class Workload:
     metrics: Mapping[str, Metric]
 
     def seed_of(self, trial: Trial) -> int:
-        """Keyed by names, so adding or dropping a problem or an arm changes no other run."""
-        arm = "" if self.shared_seeds else trial.arm
-        stream = self._stream("run", trial.problem, arm, trial.repeat, trial.fold)
-        return int(stream.generate_state(1, np.uint64)[0]) >> 11  # exact in any reader of JSON
+        return run_seed(self.seed, self.shared_seeds, trial)
 
     def rows_of(self, trial: Trial) -> tuple[Ints | None, Ints]:
         """The rows to train on (None for all) and to test on. Each repeat deals the folds anew."""
         if self.folds is None:
             return None, np.empty(0, np.intp)
-        rng = np.random.default_rng(self._stream("folds", trial.problem, trial.repeat))
-        folds = stratified_folds(self.recipes[trial.arm].problem.strata(), self.folds, rng)
+        rng = np.random.default_rng(_stream(self.seed, "folds", trial.problem, trial.repeat))
+        recipe = self.recipes[trial.arm]
+        strata = recipe.problem.strata()
+        distinct, places = recipe.distinct_rows(np.arange(len(strata)))
+        folds = stratified_folds(strata[distinct], self.folds, rng)[places]
         return np.flatnonzero(folds != trial.fold), np.flatnonzero(folds == trial.fold)
 
-    def _stream(self, *keys: str | int) -> np.random.SeedSequence:
-        numbers = [zlib.crc32(key.encode()) if isinstance(key, str) else key for key in keys]
-        return np.random.SeedSequence(self.seed, spawn_key=numbers)
+
+def run_seed(seed: int, is_shared: bool, trial: Trial) -> int:
+    """Keyed by names, so adding or dropping a problem or an arm changes no other run."""
+    arm = "" if is_shared else trial.arm
+    stream = _stream(seed, "run", trial.problem, arm, trial.repeat, trial.fold)
+    return int(stream.generate_state(1, np.uint64)[0]) >> 11  # exact in any reader of JSON
+
+
+def _stream(seed: int, *keys: str | int) -> np.random.SeedSequence:
+    numbers = [zlib.crc32(key.encode()) if isinstance(key, str) else key for key in keys]
+    return np.random.SeedSequence(seed, spawn_key=numbers)
 
 
 def stratified_folds(strata: Ints, folds: int, rng: np.random.Generator) -> Ints:

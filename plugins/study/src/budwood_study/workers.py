@@ -45,7 +45,6 @@ def in_this_process(trials: Sequence[Trial], workloads: Workloads) -> Lines:
 
 def on_processes(trials: Sequence[Trial], workloads: Workloads, jobs: int) -> Lines:
     """Lines in the order in which they finish. Loky can send classes that a script defines."""
-
     pool = ProcessPoolExecutor(
         jobs, initializer=_start_worker, initargs=(workloads, os.getpid()), env=_ONE_THREAD
     )

@@ -29,7 +29,6 @@ class Sums(Representation):
     )
 
     def bind(self, primitives: tuple[Primitive, ...], training: Cases) -> Space:
-
         if not isinstance(training, Dataset):
             raise BudwoodError("The representation 'sums' needs numeric inputs and a target.")
         return SumSpace(primitives, training, self.max_size, self.max_term_size, self.start)

@@ -15,7 +15,7 @@ from budwood_sums.breeding.terms import Material
 from budwood_sums.breeding.wraps import wraps_for
 from budwood_sums.layout import Weights
 from budwood_sums.parsing import parse_sums
-from budwood_trees import MOST_NODES, NODE, Trees, TreeSpace, lower_subtrees
+from budwood_trees import MOST_NODES, NODE, Trees, TreeSpace, check_layout, lower_subtrees
 
 _ROWS_FOR_CONSTANTS = 256
 
@@ -36,7 +36,7 @@ class SumSpace(Space):
         self.trees = TreeSpace(Trees(MOST_NODES, MOST_NODES), primitives, training)
         self.primitives, self.arities = self.trees.primitives, self.trees.arities
         self.variables, self.training, self.max_size = self.trees.variables, training, max_size
-        self._max_term_size, self._start = max_term_size, start
+        self._max_term_size = max_term_size
         self._wraps = wraps_for(self.primitives)
         symbols = [i for i, p in enumerate(self.primitives) if isinstance(p, Inputs)]
         if not symbols:
@@ -51,16 +51,17 @@ class SumSpace(Space):
         self._printing = layout.Printing(symbols[0], sizes, self._wraps.constant)
         rows = np.random.default_rng(0).permutation(len(training))[:_ROWS_FOR_CONSTANTS]
         self._on_some_rows = Machine(self.primitives, list(training.take(rows).columns))
+        self.start = None if start is None else self.parse(start)
 
     def create(self, count: int, step: Step) -> Programs:
         """Half are offered many variables, and half a few random terms."""
         empty = Programs.of([np.array([(layout.CHANGED_SUM, 1, 0)] * self.sums, NODE)])
         operators = np.where(np.arange(count) % 2, ADD, LINEAR)
         programs = self.bred(empty, operators, np.zeros(2 * count, np.intp), 4, step)
-        if self._start is None:
+        if self.start is None:
             return programs
         given = -(-count // 4)
-        starts = self.parse(self._start).take(np.zeros(given, np.intp))
+        starts = self.start.take(np.zeros(given, np.intp))
         return starts.join(programs.between(given, count))
 
     def parse(self, text: str) -> Programs:
@@ -98,6 +99,28 @@ class SumSpace(Space):
         )
         arguments = programs.offsets, operators, parents, self.sums, candidates, material
         return Programs(*breed_sums(*arguments, stream(step.rng)))
+
+    def check(self, programs: Programs) -> None:
+        nodes = programs.nodes
+        check_layout(nodes, programs.offsets)
+        symbols, spans = nodes["symbol"], nodes["span"].astype(np.intp)
+        sums = np.flatnonzero(np.isin(symbols, (layout.SUM, layout.CHANGED_SUM)))
+        is_term = np.isin(symbols, (layout.TERM, layout.LEAVING_TERM))
+        # A sum runs to the next sum, and a term to the next heading of either kind.
+        headings = np.union1d(sums, np.flatnonzero(is_term))
+        lengths, is_term = np.diff(headings, append=len(nodes)), is_term[headings]
+        if not (
+            len(sums) == len(programs) * self.sums
+            and (sums[:: self.sums] == programs.offsets[:-1]).all()
+            and (spans[sums] == np.diff(sums, append=len(nodes))).all()
+            and (lengths == np.where(is_term, spans[headings], 1)).all()
+        ):
+            raise BudwoodError("its headings do not match its sums and terms.")
+        if (lengths > max(self.max_size, self._max_term_size) + 1).any():
+            raise BudwoodError("a term is larger than max_size.")
+        if is_term.any():
+            offsets = np.append(0, (lengths[is_term] - 1).cumsum())
+            self.trees.check(Programs(np.delete(nodes, headings), offsets))
 
     def sizes(self, programs: Programs) -> Ints:
         return layout.printed_sizes(programs.nodes, programs.offsets, self._printing)

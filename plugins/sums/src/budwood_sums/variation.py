@@ -25,6 +25,8 @@ from budwood_trees import check_room
 class Edits(Variation):
     """Offer a sum new terms, of which the fitness keeps those that pay. Shares are relative."""
 
+    is_trusted = True
+
     mix: float = parameter(0.2, help="Share of children offered a mate's terms.", at_least=0)
     edit: float = parameter(0.35, help="Share in which a term gives way to its edits.", at_least=0)
     extend: float = parameter(0.15, help="Share offered edited copies of terms.", at_least=0)

@@ -73,7 +73,6 @@ class Order(Fitness):
     paper = PAPER
 
     def bind(self, space: Space, cases: Cases, threads: int) -> Scorer:
-
         if not isinstance(cases, Blocks):
             raise BudwoodError("The fitness 'order' needs the problem unitation or deception.")
         return OrderScorer(space, cases)

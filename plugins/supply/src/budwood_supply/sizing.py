@@ -63,7 +63,6 @@ class Supply(Sizing):
 
     def needed(self, space: Space, step: Step) -> tuple[int | None, str]:
         """The size, or None if none suffices, and the building blocks that it supplies."""
-
         if isinstance(problem := getattr(space, "training", None), Blocks):
             order = self.order or problem.order
             check_partitions(2 * problem.pairs, order)

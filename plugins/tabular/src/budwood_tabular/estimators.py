@@ -1,24 +1,27 @@
 """The scikit-learn estimators."""
 
 import copy
+import warnings
 from html import escape
 from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from budwood import Checkpoint, Floats, Interrupted, Ints, Recipe, Result, Run, evolve
+from budwood import BudwoodError, Checkpoint, Floats, Interrupted, Ints, Recipe, Result, Run, evolve
 from budwood_engine import likeliest, probabilities
 from budwood_tabular.export import export
 from budwood_tabular.models.finishing import finish
 from budwood_tabular.models.starting import starting_from
-from budwood_tabular.tables.examples import Examples, Label, Layout
+from budwood_tabular.tables.examples import Columns, Examples, Label, Layout
 from budwood_tabular.tables.frames import as_table, typed_columns
 from budwood_tabular.tables.problem import InMemory
+from budwood_tabular.tables.vetting import vetted
 from budwood_tabular.tables.weights import canonical, weights_for
 
 _RECIPE_SETTINGS = (
@@ -44,6 +47,7 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         best_of_run: Any = None,
         max_seconds: float | None = None,
         start: str | None = None,
+        drop_typos: bool = True,
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -59,6 +63,7 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         self.best_of_run = best_of_run
         self.max_seconds = max_seconds
         self.start = start
+        self.drop_typos = drop_typos
         self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -66,6 +71,10 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search for a formula. After Ctrl-C the estimator holds the best so far."""
         examples, rows = self._examples(X, y, sample_weight)
+        rows, notes = vetted(examples, rows) if self.drop_typos else (rows, [])
+        self.notes_ = notes
+        for text in notes:
+            warnings.warn(f"{text} drop_typos=False keeps them.", stacklevel=2)
         recipe, checkpoint = self._recipe(examples), None
         if self.warm_start and hasattr(self, "model_"):
             recipe, checkpoint = self._warmed(recipe, examples, rows)
@@ -98,12 +107,17 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         other.model_ = self.model_.of_size(size)
         return other
 
+    def unfamiliar(self, X: Any) -> dict[str, NDArray[np.bool_]]:
+        """For each column that has any: the rows beyond its training range, or with a new label."""
+        columns, _ = self._columns(X)
+        return self.model_.unfamiliar(columns)
+
     def export(self, language: str, **options: str) -> str:
         """The model in python, sql, excel, c, latex, sympy or dot."""
         check_is_fitted(self, "model_")
         return export(self.model_, language, **options)
 
-    def _examples(self, X: Any, y: Any, sample_weight: Any) -> tuple[Examples, Ints | None]:
+    def _examples(self, X: Any, y: Any, sample_weight: Any) -> tuple[Examples, Ints]:
         table = as_table(X, self)
         validate_data(self, table, y, skip_check_array=True)
         name = getattr(y, "name", None)
@@ -118,7 +132,11 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
             classes,
             weights_for(target, classes, sample_weight, getattr(self, "class_weight", None)),
         )
-        return canonical(examples) if len(examples) <= _MOST_ROWS_TO_MERGE else (examples, None)
+        return (
+            canonical(examples)
+            if len(examples) <= _MOST_ROWS_TO_MERGE
+            else (examples, np.arange(len(examples)))
+        )
 
     def _target(self, y: Any) -> tuple[Floats, tuple[Label, ...]]:
         return y.astype(np.float64), ()
@@ -139,7 +157,7 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         return recipe if self.start is None else starting_from(self.start, recipe)
 
     def _warmed(
-        self, recipe: Recipe, examples: Examples, rows: Ints | None
+        self, recipe: Recipe, examples: Examples, rows: Ints
     ) -> tuple[Recipe, Checkpoint | None]:
         """Go on with the last search if only its budget differs; else start from its formula."""
         if checkpoint := getattr(self, "_checkpoint", None):
@@ -156,8 +174,18 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
     def _keep(self, result: Result) -> None:
         self.model_, self.history_ = finish(result), result.history
         self._checkpoint = result.checkpoint()
+        self.notes_ += self.model_.notes
 
     def _scores(self, X: Any) -> Floats:
+        columns, rows = self._columns(X)
+        scores = self.model_.scores(columns, rows, effective_n_jobs(self.n_jobs))
+        if count := np.count_nonzero(np.isnan(scores).any(axis=0)):
+            warnings.warn(
+                f"The formula is undefined on {count:,} row(s), which get NaN.", stacklevel=3
+            )
+        return scores
+
+    def _columns(self, X: Any) -> tuple[Columns, int]:
         check_is_fitted(self, "model_")
         table = as_table(X, self)
         validate_data(self, table, reset=False, skip_check_array=True)
@@ -165,7 +193,7 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         columns = typed_columns(
             table, self.model_.layout.header, used, [n for n in used if used[n]]
         )
-        return self.model_.scores(columns, table.shape[0], effective_n_jobs(self.n_jobs))
+        return columns, table.shape[0]
 
     def __getstate__(self) -> dict[str, Any]:
         # The last population is of use only for going on, and would be most of a pickle.
@@ -212,6 +240,9 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):  # type: ignore[misc]
         Components, as "name:key=value" or as objects.
     start : str
         A formula whose terms the search starts from.
+    drop_typos : bool
+        Leave out, with a warning, each row with a number so far from the rest that it must be a
+        slip.
     warm_start : bool
         On the same data, go on with the last search up to `generations` in all. On other data,
         start from the last formula.
@@ -226,6 +257,8 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):  # type: ignore[misc]
         The formula's operators, variables and constants.
     front_ : list of dict
         The `size`, training `loss` and `formula` of the best formula of each size.
+    notes_ : list of str
+        What was left out, and why a start was not chosen.
     history_ : list of dict
         One for each generation.
     model_ : Model
@@ -261,6 +294,7 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):  # type: ignore[mis
         best_of_run: Any = None,
         max_seconds: float | None = None,
         start: str | None = None,
+        drop_typos: bool = True,
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -272,8 +306,9 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):  # type: ignore[mis
         self.class_weight = class_weight
 
     def predict(self, X: Any) -> Any:
-        indices = likeliest(self._scores(X))
-        return self.classes_[indices]
+        if np.isnan(scores := self._scores(X)).any():
+            raise BudwoodError("Some rows have no class: predict_proba gives NaN on those.")
+        return self.classes_[likeliest(scores)]
 
     def predict_proba(self, X: Any) -> Floats:
         return probabilities(self._scores(X)).T

@@ -27,7 +27,6 @@ def format_of(path: Path) -> str:
 
 def plot_pressures(pressures: Mapping[str, Pressure], path: Path) -> None:
     """Each class's expected wins and its chance of any: models as lines, simulations as dots."""
-
     figure = Figure(figsize=(9.5, 4), layout="constrained")
     wins, any_win = figure.subplots(1, 2)
     handles = []

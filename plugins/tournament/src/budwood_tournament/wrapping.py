@@ -10,6 +10,7 @@ class EstimatingScorer(Scorer):
         self._fitness, self._space, self._cases, self._threads = fitness, space, cases, threads
         self._wrapped = fitness.bind(space, cases, threads)
         self.measure, self.maximised = self._wrapped.measure, self._wrapped.maximised
+        self.is_noisy = self._wrapped.is_noisy
 
     @property
     def exact_scorer(self) -> Scorer:

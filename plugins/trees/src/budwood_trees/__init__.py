@@ -1,6 +1,6 @@
 """Programs as trees. The names that need numba load it on first use."""
 
-from budwood_trees.nodes import MOST_NODES, NODE, check_room
+from budwood_trees.nodes import MOST_NODES, NODE, check_layout, check_room
 from budwood_trees.representation import Trees
 from budwood_trees.variation import Subtree
 lazy from budwood_trees.space import TreeSpace
@@ -13,6 +13,7 @@ __all__ = [
     "Subtree",
     "TreeSpace",
     "Trees",
+    "check_layout",
     "check_room",
     "copy_nodes",
     "lower_subtrees",

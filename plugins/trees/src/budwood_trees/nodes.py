@@ -41,3 +41,10 @@ class Grammar(NamedTuple):
     """The chance that `grow` places a function where it may place either."""
     max_size: int
     max_depth: int
+
+
+def check_layout(nodes: NDArray[Any], offsets: Ints) -> None:
+    if nodes.dtype != NODE or nodes.ndim != 1:
+        raise BudwoodError(f"its nodes are {nodes.dtype}, not budwood_trees.NODE.")
+    if not (np.diff(offsets) > 0).all():
+        raise BudwoodError("one is empty.")

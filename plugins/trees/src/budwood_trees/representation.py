@@ -15,5 +15,4 @@ class Trees(Shape, Representation):
     variation = "subtree"
 
     def bind(self, primitives: tuple[Primitive, ...], training: Cases) -> Space:
-
         return TreeSpace(self, primitives, training)

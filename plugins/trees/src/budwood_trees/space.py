@@ -19,7 +19,7 @@ from budwood import (
 from budwood_engine import Formula, Graph, GraphSpace, Leaf, Operator, Variable, parse_formula
 from budwood_engine.jit import stream
 from budwood_trees import growth, structure
-from budwood_trees.nodes import NODE, Grammar
+from budwood_trees.nodes import NODE, Grammar, check_layout
 from budwood_trees.shape import Shape
 from budwood_trees.sized import sized_trees
 
@@ -89,6 +89,23 @@ class TreeSpace(GraphSpace):
             places[repeats] = count + np.arange(len(repeats))
             programs = programs.join(draw(repeats)).take(places)
         return programs
+
+    def check(self, programs: Programs) -> None:
+        check_layout(programs.nodes, programs.offsets)
+        symbols, spans = programs.nodes["symbol"], programs.nodes["span"].astype(np.intp)
+        if not 0 <= symbols.min() <= symbols.max() < len(self.primitives):
+            raise BudwoodError(f"a symbol is not from 0 to {len(self.primitives) - 1}.")
+        # Step over each node's children. That must end where its span does, within its tree.
+        arities, starts = self.arities[symbols], np.arange(len(symbols))
+        ends, padded = starts + 1, np.append(spans, len(spans) + 1)
+        for child in range(arities.max()):
+            ends = ends + np.where(arities > child, padded[np.minimum(ends, len(spans))], 0)
+        is_sound = (ends == starts + spans) & (
+            ends <= programs.offsets[1:].repeat(programs.lengths)
+        )
+        if not (is_sound.all() and (spans[programs.offsets[:-1]] == programs.lengths).all()):
+            raise BudwoodError("a node's span is not the size of its subtree.")
+        self.check_terminals(symbols[arities == 0], programs.nodes["value"][arities == 0])
 
     def lower(self, programs: Programs) -> Graph:
         return structure.lower(programs.nodes, programs.offsets, self.arities)

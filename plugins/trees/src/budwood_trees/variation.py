@@ -34,6 +34,8 @@ class Subtree(Variation):
 
     paper = "Koza 1992"
 
+    is_trusted = True
+
     crossover: float = _share(0.8, "replacing a subtree with one of a mate's")
     regrow: float = _share(0.05, "subtree mutation: replacing a subtree with a newly grown one")
     swap: float = _share(0.05, "changing a node to a primitive of the same arity")
@@ -83,8 +85,11 @@ class Subtree(Variation):
         return Plan(np.arange(len(counts)).repeat(counts), children + int(counts[CROSSOVER]))
 
     def apply(self, plan: Plan, population: Population, parents: Ints, step: Step) -> Offspring:
-
         space: Any = population.evaluator.space
+        if (largest := population.programs.lengths.max()) > space.trees.max_size:
+            raise BudwoodError(
+                f"A tree has {largest:,} nodes; max_size is {space.trees.max_size:,}."
+            )
         nodes, offsets, copies = breed(
             population.programs.nodes,
             population.programs.offsets,

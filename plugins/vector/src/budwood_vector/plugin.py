@@ -4,13 +4,13 @@ from typing import Any
 
 from budwood import Command, Preset, hookimpl
 from budwood_vector.presets import PAPER, PRESETS
-from budwood_vector.primitives import GAGNE, PRIMITIVES
+from budwood_vector.primitives import GAGNE, PRIMITIVES, Exemplar
 from budwood_vector.reproduction.command import validation_parsimony
 
 
 @hookimpl
 def budwood_primitives() -> list[Any]:
-    return [*PRIMITIVES, GAGNE]
+    return [*PRIMITIVES, Exemplar, GAGNE]
 
 
 @hookimpl

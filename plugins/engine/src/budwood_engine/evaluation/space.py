@@ -3,8 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from budwood import BudwoodError, Cases, Inputs, Ints, Primitive, Programs, RandomConstant, Space
 from budwood_engine.evaluation.datasets import Dataset
@@ -39,6 +41,28 @@ class GraphSpace(Space):
     def lower(self, programs: Programs) -> Graph:
         """Build the graph of the programs, usually with `budwood_engine.evaluation.intern`."""
 
+    def check_terminals(self, symbols: NDArray[Any], values: NDArray[Any]) -> None:
+        """For a representation's `check`: each of these must be a terminal, with a value it can
+        have."""
+        for symbol in np.unique(symbols).tolist():
+            if symbol not in range(len(self.primitives)) or self.primitives[symbol].arity:
+                raise BudwoodError(f"the symbol {symbol} stands where a terminal should.")
+            terminal, own = self.primitives[symbol], values[symbols == symbol]
+            if isinstance(terminal, Inputs):
+                count = 1 if terminal.vector else len(self.variables)
+            elif isinstance(terminal, RandomConstant) and terminal.vector:
+                count = len(self.vectors_of(terminal))
+            else:
+                continue
+            if not (is_valid := np.isin(own, np.arange(count))).all():
+                raise BudwoodError(f"{terminal.name!r} has no number {own[~is_valid][0]:g}.")
+
+    def vectors_of(self, constant: RandomConstant) -> Dataset:
+        """The rows that the values of a vector constant stand for."""
+        vectors = constant.vectors(self.training)
+        assert isinstance(vectors, Dataset)
+        return vectors
+
     def keys(self, programs: Programs) -> Ints:
         return self.lower(programs).roots.astype(np.intp)
 
@@ -65,8 +89,7 @@ class GraphSpace(Space):
         if isinstance(primitive, Inputs) and primitive.vector:
             return Vector(tuple(map(Formula.of, self.variables)))
         if isinstance(primitive, RandomConstant) and primitive.vector:
-            assert isinstance(self.training, Dataset)
-            return Vector(tuple(map(Formula.of, self.training.row(int(value)))))
+            return Vector(tuple(map(Formula.of, self.vectors_of(primitive).row(int(value)))))
         if isinstance(primitive, Inputs):
             return self.variables[int(value)]
         if isinstance(primitive, RandomConstant):

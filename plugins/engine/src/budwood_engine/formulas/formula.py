@@ -105,7 +105,7 @@ class Formula:
         def call(operator: Operator, arguments: list[list[T]]) -> list[T]:
             if isinstance(operator, Reduction):
                 return [reduced(operator, arguments[0], leaf, combine)]
-            length = max(map(len, arguments))
+            length = max(map(len, arguments), default=1)
             repeated = (argument * (length // len(argument)) for argument in arguments)
             return [combine(operator, list(each)) for each in zip(*repeated, strict=True)]
 
@@ -163,7 +163,8 @@ class Formula:
         stack: list[T] = []
         for token in self.tokens:
             if isinstance(token, Operator):
-                stack[-token.arity :] = [combine(token, stack[-token.arity :])]
+                first = len(stack) - token.arity
+                stack[first:] = [combine(token, stack[first:])]
             else:
                 stack.append(terminal(token))
         return stack[0]
@@ -210,6 +211,8 @@ def _print_operator(operator: Operator, arguments: list[_Printed]) -> _Printed:
         # Without brackets, a number after the sign would be read back as one negative constant.
         is_number = arguments[0][0][0].isdigit()
         return "-" + _bracketed(arguments[0], _ATOM + is_number), NEGATION
+    if not arguments:
+        return operator.name, _ATOM
     if infix not in PRECEDENCE:
         return f"{operator.name}({', '.join(text for text, _ in arguments)})", _ATOM
     level = PRECEDENCE[infix]

@@ -139,6 +139,9 @@ class _Parser:
                 self.output.append(float(digits))
                 self.negated_literal = self.pending[-1] if self.pending else None
                 return False
+            case "name", name if name in self.operators and not self.operators[name].arity:
+                self.output.append(self.operators[name])
+                return False
             case _ if word.variable:
                 self.output.append(word.variable)
                 return False

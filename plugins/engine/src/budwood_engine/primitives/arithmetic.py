@@ -1,4 +1,8 @@
-"""Sums, products and powers."""
+"""Sums, products and powers.
+
+PostgreSQL aborts a whole query if one result overflows or underflows. Where that could happen, the
+export uses a function's `guarded_sql` form.
+"""
 
 import math
 
@@ -6,6 +10,18 @@ from budwood_engine.primitives.defining import UNDEFINED, Interval, built_in
 from budwood_engine.primitives.forms import Binding, Form, c_helper, python_helper
 
 _SUM, _PRODUCT, _SIGNED, _ATOM = Binding.SUM, Binding.PRODUCT, Binding.SIGNED, Binding.ATOM
+
+
+def _unless_huge(sign: str) -> Form:
+    test = "ABS({0}) < 8e307 AND ABS({1}) < 8e307"
+    return Form(f"CASE WHEN {test} THEN {{0}} {sign} {{1}} END", needs=(_SUM, _PRODUCT))
+
+
+def _within_range(result: str, root_is_below: str, first: str = "") -> Form:
+    """A product that is 0 below 1e-300 and NULL above 1e300, by a test on its square root."""
+    tiny, fits = (root_is_below.replace("LIMIT", limit) for limit in ("1e-150", "1e150"))
+    text = f"CASE {first}WHEN {tiny} THEN 0.0 WHEN {fits} THEN {result} END"
+    return Form(text, needs=(_PRODUCT, _SIGNED))
 
 
 def _sum_bounds(a_low: float, a_high: float, b_low: float, b_high: float) -> Interval:
@@ -17,6 +33,7 @@ def _sum_bounds(a_low: float, a_high: float, b_low: float, b_high: float) -> Int
     bounds=_sum_bounds,
     slopes=("1", "1"),
     everywhere=Form("{0} + {1}", _SUM, (_SUM, _PRODUCT)),
+    guarded_sql=_unless_huge("+"),
 )
 def add(a: float, b: float) -> float:
     """Sum."""
@@ -32,6 +49,7 @@ def _difference_bounds(a_low: float, a_high: float, b_low: float, b_high: float)
     bounds=_difference_bounds,
     slopes=("1", "-1"),
     everywhere=Form("{0} - {1}", _SUM, (_SUM, _PRODUCT)),
+    guarded_sql=_unless_huge("-"),
 )
 def sub(a: float, b: float) -> float:
     """Difference."""
@@ -48,6 +66,7 @@ def _product_bounds(a_low: float, a_high: float, b_low: float, b_high: float) ->
     bounds=_product_bounds,
     slopes=("b", "a"),
     everywhere=Form("{0} * {1}", _PRODUCT, (_PRODUCT, _SIGNED)),
+    guarded_sql=_within_range("{0} * {1}", "SQRT(ABS({0})) * SQRT(ABS({1})) < LIMIT"),
     latex=Form(r"{0} \cdot {1}", _PRODUCT, (_PRODUCT, _ATOM)),
 )
 def mul(a: float, b: float) -> float:
@@ -75,6 +94,9 @@ def _over(nonzero: Form) -> Form:
     python=_over(python_helper("nonzero", 1, "return a or math.nan")),
     c=_over(c_helper("nonzero", 1, "a != 0 ? a : NAN")),
     sql=_over(Form("NULLIF({0}, 0)")),
+    guarded_sql=_within_range(
+        "{0} / {1}", "SQRT(ABS({0})) < LIMIT * SQRT(ABS({1}))", first="WHEN {1} = 0 THEN NULL "
+    ),
     latex=Form(r"\frac{{{0}}}{{{1}}}", _PRODUCT),
 )
 def div(a: float, b: float) -> float:
@@ -141,6 +163,7 @@ def _square_bounds(low: float, high: float) -> Interval:
     python=python_helper("square", 1, "return a * a"),
     c=c_helper("square", 1, "a * a"),
     sql="POWER({0}, 2)",
+    guarded_sql=_within_range("POWER({0}, 2)", "ABS({0}) < LIMIT"),
     excel="POWER({0},2)",
     latex=Form("{{{0}}}^{{2}}", _SIGNED, (_ATOM,)),
     sympy="sympy.Pow({0}, 2)",
@@ -197,7 +220,13 @@ def _power_bounds(a_low: float, a_high: float, b_low: float, b_high: float) -> I
         "    except (ValueError, OverflowError):\n        return math.nan",
     ),
     c=c_helper("power", 2, "isfinite(pow(a, b)) && !isnan(a) && !isnan(b) ? pow(a, b) : NAN"),
-    sql="CASE WHEN {0} <> 0 OR {1} >= 0 THEN POWER({0}, {1}) END",
+    sql=Form(
+        "CASE WHEN {0} = 0 THEN CASE WHEN {1} > 0 THEN 0.0 WHEN {1} = 0 THEN 1.0 END"
+        " WHEN {0} < 0 AND {1} <> FLOOR({1}) THEN NULL"
+        " WHEN {1} * LN(ABS({0})) < -708 THEN 0.0"
+        " WHEN {1} * LN(ABS({0})) < 709 THEN POWER({0}, {1}) END",
+        needs=(Binding.LOOSE, _PRODUCT),
+    ),
     excel="POWER({0},{1})",
     latex=Form("{{{0}}}^{{{1}}}", _SIGNED, (_ATOM, Binding.LOOSE)),
     sympy="sympy.Pow({0}, {1})",

@@ -36,7 +36,7 @@ def _exp_bounds(low: float, high: float) -> Interval:
         "exp",
         python=_where("exp", "a < 709"),
         c=c_helper("modest_exp", 1, "a < 709 ? exp(a) : NAN"),
-        sql="CASE WHEN {0} < -709 THEN 0.0 WHEN {0} < 709 THEN EXP({0}) END",
+        sql="CASE WHEN {0} < -708 THEN 0.0 WHEN {0} < 709 THEN EXP({0}) END",
     ),
 )
 def exp(a: float) -> float:

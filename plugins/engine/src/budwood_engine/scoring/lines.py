@@ -64,8 +64,27 @@ class Lines:
 
     def mean_losses(self, tape: Tape, lines: Floats) -> Floats:
         sink = self._objective.kernels.loss_sink(self._weighted)
-        sums = self._sums(tape, sink, intercept=lines[:, 0], factor=lines[:, 1])
+        sums = self._sums(tape, sink, self._weights, intercept=lines[:, 0], factor=lines[:, 1])
         return np.asarray(sums["loss"] / self._total_weight)
+
+    def zero_if_exact(self, tape: Tape, lines: Floats, losses: Floats) -> Floats:
+        """The losses, with 0 for each line that is right on every row but for float32 rounding.
+
+        A loss that is tiny beside the target's spread is not enough: on a target that spans many
+        decades, `exp(x)` would pass for `exp(x) + x`. So the small rows get a look of their own.
+        """
+        is_tiny = np.abs(losses) < self._objective.resolution
+        if self._loss.for_classes or not is_tiny.any():
+            return losses
+        if self._small_rows is None:
+            return np.where(is_tiny, 0.0, losses)
+        weights, resolution = self._small_rows
+        sink = self._objective.kernels.loss_sink(weighted=True)
+        on_small = self._sums(tape, sink, weights, intercept=lines[:, 0], factor=lines[:, 1])[
+            "loss"
+        ]
+        measured = np.where(on_small < resolution, 0.0, self.mean_losses(tape, lines))
+        return np.where(is_tiny, measured, losses)
 
     def converged(self, outputs: Floats, line: Floats) -> Floats:
         """The best line through one program's outputs, from one that is near it."""
@@ -90,7 +109,13 @@ class Lines:
         step, earlier, boost = np.zeros_like(line), np.zeros_like(line), np.ones(len(lines))
         for _ in range(_PASSES):
             at = self._sums(
-                tape, sink, intercept=line[0], factor=line[1], centre=centres, reach=reach
+                tape,
+                sink,
+                self._weights,
+                intercept=line[0],
+                factor=line[1],
+                centre=centres,
+                reach=reach,
             )
             found = np.column_stack(
                 (at["loss"] / self._total_weight, line[0] - line[1] * centres, line[1])
@@ -108,15 +133,29 @@ class Lines:
             )
         return best
 
-    def _sums(self, tape: Tape, sink: Any, **given: Floats) -> NDArray[Any]:
+    def _sums(self, tape: Tape, sink: Any, weights: Floats, **given: Floats) -> NDArray[Any]:
         parameters = self._objective.kernels.parameters
         cells = np.zeros(tape.results, [("line", LINE_CELL), ("loss", "f8", parameters.shape)])
         cells["loss"] = parameters
         for field, values in given.items():
             cells["line"][field] = values
         numbers = cells.view(np.float64).reshape(tape.results, -1)
-        totals = self._machine.sums(tape, sink, self._target, self._weights, numbers)
+        totals = self._machine.sums(tape, sink, self._target, weights, numbers)
         return totals.view(cells.dtype)["line"][:, 0]
+
+    @cached_property
+    def _small_rows(self) -> tuple[Floats, float] | None:
+        """Weights for the half of the rows with the smaller targets, and the loss of rounding
+        there.
+
+        None if they are not much smaller than the rest.
+        """
+        typical = float(np.median(np.abs(self._target)))
+        if not 0 < typical < self._objective.scale / 100 or self._loss.link != IDENTITY_LINK:
+            return None
+        weights = self._weights * (np.abs(self._target) <= typical)
+        rounded = self._objective.kernels.values(self._target + 1e-6 * typical, self._target)
+        return weights, float(rounded @ weights)
 
     @cached_property
     def _aim(self) -> _Aim:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -22,6 +22,15 @@ from budwood_engine.scoring.losses import Log, Squared
 from budwood_engine.scoring.objective import Objective
 
 
+class Finalists(NamedTuple):
+    """The formulas from which a finished run's front is made."""
+
+    formulas: list[tuple[Formula, ...]]
+    chosen: int
+    start: int | None = None
+    """Which is the user's own start, if there was one."""
+
+
 class FormulaScorer(Scorer):
     """A scorer whose individuals can be turned into formulas, to be saved and predicted with."""
 
@@ -29,6 +38,9 @@ class FormulaScorer(Scorer):
 
     max_size: float = np.inf
     """A limit on each formula as it prints, if the representation promises one."""
+
+    is_empirical: bool = False
+    """True if its formulas are built to follow the data, and so are held to the data's range."""
 
     @abstractmethod
     def formulas(self, program: Programs, coefficients: Floats) -> tuple[Formula, ...]:
@@ -38,11 +50,10 @@ class FormulaScorer(Scorer):
         """A score as a model states it: the prediction or, for classes, the score itself."""
         return score if self.loss.for_classes else link_formula(self.loss.link, score)
 
-    def finalists(self, archive: Archive) -> tuple[list[tuple[Formula, ...]], int]:
-        """The formulas from which a finished run's front is made, and which of them it chose."""
+    def finalists(self, archive: Archive) -> Finalists:
         programs, coefficients = archive.members.programs, archive.members.coefficients
         each = (self.formulas(programs.between(i, i + 1), c) for i, c in enumerate(coefficients))
-        return list(each), archive.chosen
+        return Finalists(list(each), archive.chosen)
 
     def text(self, program: Programs, coefficients: Floats) -> str:
         return "; ".join(str(self.predicting(f)) for f in self.formulas(program, coefficients))
@@ -122,7 +133,13 @@ class NumericScorer(_OnTape, FormulaScorer):
     def score(self, programs: Programs, step: Step) -> Scores:
         if not self._linear_scaling:
             return Scores(self.test(programs, np.empty((len(programs), 0)), step))
-        fitted = self._by_batch(programs, lambda tape, _: self._lines.best(tape)[tape.result_of])
+
+        def fit(tape: Tape, _: slice) -> Floats:
+            found = self._lines.best(tape)
+            found[:, 0] = self._lines.zero_if_exact(tape, found[:, 1:], found[:, 0])
+            return found[tape.result_of]
+
+        fitted = self._by_batch(programs, fit)
         return Scores(self._reported(fitted[:, 0]), fitted[:, 1:].copy())
 
     def test(self, programs: Programs, coefficients: Floats, step: Step) -> Floats:
@@ -135,7 +152,8 @@ class NumericScorer(_OnTape, FormulaScorer):
                 results, wanted = tape.result_of[waiting], lines[batch][waiting]
                 tried = np.zeros((tape.results, 2))
                 tried[results] = wanted
-                found[waiting] = self._lines.mean_losses(tape, tried)[results]
+                means = self._lines.mean_losses(tape, tried)
+                found[waiting] = self._lines.zero_if_exact(tape, tried, means)[results]
                 is_served = (tried[results].view(np.int64) == wanted.view(np.int64)).all(axis=1)
                 waiting = waiting[~is_served]
             return found
@@ -156,7 +174,7 @@ class NumericScorer(_OnTape, FormulaScorer):
         is_scaled = self._linear_scaling and np.isfinite(coefficients).all()
         return (formula.affine(*coefficients) if is_scaled else formula,)
 
-    def finalists(self, archive: Archive) -> tuple[list[tuple[Formula, ...]], int]:
+    def finalists(self, archive: Archive) -> Finalists:
         """The archive. Lines that the search fitted only roughly are fitted to convergence."""
         members = archive.members
         if self._linear_scaling and not isinstance(self.loss, Squared | Log):
@@ -177,6 +195,4 @@ class NumericScorer(_OnTape, FormulaScorer):
             return losses
         unit = self._objective.unit
         with np.errstate(over="ignore"):
-            rounded = (losses / unit).astype(np.float32).astype(np.float64)
-            rounded[np.abs(losses) < self._objective.resolution] = 0
-            return rounded * unit
+            return (losses / unit).astype(np.float32).astype(np.float64) * unit

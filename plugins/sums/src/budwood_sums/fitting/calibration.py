@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from budwood import IDENTITY_LINK, Floats
 from budwood_engine import Dataset, Log, Objective, Squared, spread
 from budwood_sums.fitting.likelihood import BY_KERNELS, SOFTMAX, SQUARED, Kernels, Sample
+from budwood_sums.fitting.prices import Prices, is_truth_table
 from budwood_sums.fitting.ridge import choose_ridge
 from budwood_sums.fitting.sampling import sampled
 from budwood_sums.fitting.settings import Settings
@@ -16,6 +17,7 @@ _REGRESSION_RIDGE = 0.1
 _RIDGE_WHILE_CHOOSING = 2.5
 """For two classes, times a linear model's: it leaves less to gain from terms that fit noise."""
 
+_RIDGE_WITHOUT_NOISE = 0.01
 _MARGIN = 0.1
 _VECTOR = 64
 _LEAST_VARIANCE = 1e-12
@@ -28,6 +30,7 @@ class Calibration(NamedTuple):
     method: int
     shift: float
     scale: float
+    prices: Prices
     ridge: float
     final_ridge: float
     ranges: Floats
@@ -91,11 +94,15 @@ def _learnt(settings: Settings, training: Dataset) -> Calibration:
         method, (shift, scale) = SQUARED, spread(training.target, training.weights)
     else:
         method, shift, scale = BY_KERNELS, objective.constant, objective.scale
-    if settings.ridge is None and training.classes:
+    if settings.ridge is None and is_truth_table(training):
+        final = ridge = _RIDGE_WITHOUT_NOISE
+    elif settings.ridge is None and training.classes:
         rows = sampled(training, settings.rows)
         final = choose_ridge(rows.standardised(), rows.target, rows.classes, rows.row_weights)
         ridge = final * (_RIDGE_WHILE_CHOOSING if training.classes == 2 else 1)
     else:
         final = ridge = settings.ridge or _REGRESSION_RIDGE
     ranges = widened_ranges(training.columns)
-    return Calibration(objective, method, shift, scale or 1.0, ridge, final, ranges)
+    return Calibration(
+        objective, method, shift, scale or 1.0, Prices.of(settings, training), ridge, final, ranges
+    )

@@ -3,26 +3,20 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, reduce
 from itertools import pairwise
-from typing import Any
 
 import attrs
 import numpy as np
 
 from budwood import Archive, Floats, Ints, Programs, Scores, Step
-from budwood_engine import Dataset, Formula, FormulaScorer, LinearModel, row_losses
+from budwood_engine import Dataset, Finalists, Formula, FormulaScorer, LinearModel, row_losses
 from budwood_engine.evaluation import Intervals, Machine
 from budwood_sums.fitting.calibration import Calibration
 from budwood_sums.fitting.likelihood import BY_KERNELS, SOFTMAX, Sample, standardise
 from budwood_sums.fitting.newton import Terms, fit_weights
+from budwood_sums.fitting.prices import Prices, greatest_below, is_step, small_sample_price
 from budwood_sums.fitting.sampling import sampled
 from budwood_sums.fitting.settings import Settings
-from budwood_sums.layout import Weights
 from budwood_sums.space import SumSpace
-
-_USUAL_PRICES = {0: (1.0, 3.0), 2: (0.4, 1.0), 3: (0.4, 0.6)}
-"""Of a variable and of a node, by classes. A classifier's ridge does part of a price's work."""
-
-_NORMAL_KURTOSIS = 3
 
 _VALUES_IN_A_BATCH = 1 << 25
 """Nodes × rows. The columns of a batch's terms should stay in cache while its sums are fitted."""
@@ -34,6 +28,8 @@ _NATS_THAT_MATTER = 0.01
 
 
 class SumScorer(FormulaScorer):
+    is_trusted = is_empirical = True
+
     def __init__(
         self,
         settings: Settings,
@@ -47,6 +43,8 @@ class SumScorer(FormulaScorer):
         self.loss, self.max_size = self._calibration.objective.loss, space.max_size
         self._room = max(space.max_size + 1 - self.predicting(Formula.of(0)).size, 1)
         """For a sum, once the link has had its nodes."""
+        is_priced = self._calibration.prices.tail > 0
+        self._is_step = np.array([is_priced and is_step(each) for each in space.primitives])
         self.measure = f"penalised {self.loss.measure}"
 
     def score(self, programs: Programs, step: Step) -> Scores:
@@ -74,27 +72,41 @@ class SumScorer(FormulaScorer):
         sums = self._space.formulas(program)
         return tuple(self._space.training.in_own_units(each).affine(*line) for each in sums)
 
-    def finalists(self, archive: Archive) -> tuple[list[tuple[Formula, ...]], int]:
-        """The archive, and its choice pruned to each smaller size, all refitted on more rows."""
-        limit = self._room
-        smaller = np.unique(np.geomspace(1, limit, 24, endpoint=False).astype(np.intp))
+    def finalists(self, archive: Archive) -> Finalists:
+        """The archive, its choice pruned to each smaller size, and any start: all on more rows."""
+        smaller = np.unique(np.geomspace(1, self._room, 24, endpoint=False).astype(np.intp))
         copies = archive.members.programs.take(np.full(len(smaller), archive.chosen))
         programs = archive.members.programs.join(copies)
-        limits = np.concatenate((np.full(len(archive.members), limit), smaller))
+        limits = np.concatenate((np.full(len(archive.members), self._room), smaller))
         # Every term has paid its price already, so only the limits may drop any now.
-        free: Any = {"variable_price": 0, "node_price": 0, "constant_price": 0, "tail_price": 0}
-        unpriced = attrs.evolve(self._settings, rows=_ROWS_TO_REFIT, **free)
-        refitter = SumScorer(unpriced, self._space, self._cases, self._threads, self._calibration)
-        programs, _ = refitter._fit(programs, limits, _REFITTING_ROUNDS)
+        refitter = SumScorer(
+            attrs.evolve(self._settings, rows=max(self._settings.rows, _ROWS_TO_REFIT)),
+            self._space,
+            self._cases,
+            self._threads,
+            self._calibration._replace(prices=Prices()),
+        )
+        found = refitter._refitted(programs, limits)
+        if (start := self._space.start) is None:
+            return Finalists(found, archive.chosen)
+        # Its author vouches for it, so it may have a pole near the data, as many laws do.
+        limit = np.array([self._room])
+        found += refitter._refitted(start, limit, avoids_poles=False)
+        loss = self._fit(start, limit, _REFITTING_ROUNDS, avoids_poles=False)[1][0]
+        best = self._fit(archive.best.programs, limit, _REFITTING_ROUNDS)[1][0]
+        return Finalists(found, len(found) - 1 if loss < best else archive.chosen, len(found) - 1)
+
+    def _refitted(
+        self, programs: Programs, limits: Ints, avoids_poles: bool = True
+    ) -> list[tuple[Formula, ...]]:
+        programs, _ = self._fit(programs, limits, _REFITTING_ROUNDS, avoids_poles)
         found = [programs.between(index, index + 1) for index in range(len(programs))]
         if self._calibration.method == BY_KERNELS:
             keys = self._space.keys(programs).tolist()
-            converged = {
-                key: refitter._converged(p)
-                for key, p in dict(zip(keys, found, strict=True)).items()
-            }
+            distinct = dict(zip(keys, found, strict=True))
+            converged = {key: self._converged(program) for key, program in distinct.items()}
             found = [converged[key] for key in keys]
-        return [self.formulas(program, np.empty(0)) for program in found], archive.chosen
+        return [self.formulas(program, np.empty(0)) for program in found]
 
     def _converged(self, program: Programs) -> Programs:
         """One sum, refitted by the engine. The search's own steps stop short at a loss's kink."""
@@ -115,7 +127,9 @@ class SumScorer(FormulaScorer):
         weights.intercepts[0] = (fitted[0] - shift) / scale - weights.of_terms @ means
         return self._space.reweighted(program, weights)
 
-    def _fit(self, programs: Programs, limits: Ints, rounds: int = 1) -> tuple[Programs, Floats]:
+    def _fit(
+        self, programs: Programs, limits: Ints, rounds: int = 1, avoids_poles: bool = True
+    ) -> tuple[Programs, Floats]:
         (machine, sample), intervals = self._searched, self._intervals
         ridge = self._calibration.ridge if rounds == 1 else self._calibration.final_ridge
 
@@ -123,15 +137,28 @@ class SumScorer(FormulaScorer):
             batch = programs.between(*ends)
             graph, weights = self._space.terms(batch)
             weights.is_changed[:] |= rounds > 1
-            tape = machine.tape(graph)
+            # A step inside a term is measured too: beside a variable, it would hide its kurtosis.
+            steps = np.flatnonzero(self._is_step[graph.vertices["symbol"]]).astype(np.int32)
+            tape = machine.tape(graph._replace(roots=np.concatenate((graph.roots, steps))))
+            column_of, step_columns = np.split(tape.result_of.astype(np.intp), [len(graph.roots)])
             columns = machine.outputs(tape)
             means, deviations, kurtoses = standardise(columns, sample)
-            bounds = intervals.of(graph)
-            weights.is_leaving[:] |= np.isnan(bounds[:, 0])
-            prices = self._prices(weights, kurtoses[tape.result_of])
-            terms = Terms(columns, means, deviations, tape.result_of.astype(np.intp), prices)
-            fitted = fit_weights(weights, terms, sample, ridge, limits[slice(*ends)], rounds)
-            return self._space.reweighted(batch, weights), *fitted
+            if avoids_poles:
+                weights.is_leaving[:] |= np.isnan(intervals.of(graph)[:, 0])
+            of_steps = greatest_below(graph.vertices, steps, kurtoses[step_columns])[graph.roots]
+            prices = self._calibration.prices.of_terms(
+                weights, np.maximum(kurtoses[column_of], of_steps)
+            )
+            terms = Terms(columns, means, deviations, column_of, prices)
+            losses, penalties = fit_weights(
+                weights, terms, sample, ridge, limits[slice(*ends)], rounds
+            )
+            if not self._cases.classes:
+                fitted = np.append(0, ((1 + weights.constants) * ~weights.is_leaving).cumsum())
+                penalties += small_sample_price(
+                    1 + np.diff(fitted[weights.starts]), sample.total_weight
+                )
+            return self._space.reweighted(batch, weights), losses, penalties
 
         nodes = len(programs.nodes)
         in_a_batch = min(_VALUES_IN_A_BATCH // len(sample.weights), nodes // self._threads) + 1
@@ -146,17 +173,6 @@ class SumScorer(FormulaScorer):
         totals = np.concatenate(losses), np.concatenate(penalties)
         penalised = self._penalised(*totals, sample)
         return reduce(Programs.join, fitted), penalised
-
-    def _prices(self, weights: Weights, kurtoses: Floats) -> Floats:
-        fitness, classes = self._settings, self._cases.classes
-        variable, node = _USUAL_PRICES[min(classes, 3)]
-        variable = variable if fitness.variable_price is None else fitness.variable_price
-        node = node if fitness.node_price is None else fitness.node_price
-        other = weights.sizes * node + weights.constants * fitness.constant_price
-        if not classes:
-            # A term that stands out on a few rows can fit them alone, and explode just past them.
-            other = other + fitness.tail_price * np.maximum(kurtoses - _NORMAL_KURTOSIS, 0)
-        return np.where(weights.is_variable, np.float64(variable), other)
 
     def _penalised(self, losses: Floats, penalties: Floats, sample: Sample) -> Floats:
         rows = sample.total_weight

@@ -4,18 +4,15 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
 from budwood import (
     BudwoodError,
     Checkpoint,
     Recipe,
-    Step,
     atomic_write,
     build,
     check_outputs,
-    stratified_sample,
 )
 from budwood.cli import (
     CheckpointFlag,
@@ -30,6 +27,7 @@ from budwood.cli import (
 )
 from budwood_tabular import export as exports
 from budwood_tabular.cli.describing import describe_examples, describe_outcome
+from budwood_tabular.export.excel import first_cell
 from budwood_tabular.models.model import Model
 from budwood_tabular.models.model_file import load_model, save_model
 from budwood_tabular.models.starting import starting_from
@@ -37,6 +35,7 @@ from budwood_tabular.tables.options import FileOptions
 from budwood_tabular.tables.problem import Table
 lazy from budwood_tabular.cli.predictions import predictions_for
 lazy from budwood_tabular.cli.report import report_page
+lazy from budwood_tabular.cli.splitting import split
 lazy from budwood_tabular.models.assessment import assess
 lazy from budwood_tabular.models.finishing import finish, loss_of
 
@@ -84,14 +83,17 @@ def fit(
         problem={"name": Table.name, "data": data, **reading},
     )
     recipe = recipe if start is None else starting_from(start, recipe)
+    recipe = recipe if earlier is None else earlier.split_as_stored(recipe)
     assert isinstance(recipe.problem, Table)
     examples = recipe.problem.examples
+    training, test, notes = split(recipe, test_share, earlier)
+    examples.notes[:0] = notes
     note(describe_examples(examples))
-
-    test = stratified_sample(examples.strata(), test_share, Step(recipe.seed, "test rows").rng)
-    training = np.delete(np.arange(len(examples)), test)
     result = search(recipe, checkpoint or resume, earlier, training)
     model = finish(result)
+    for text in model.notes:
+        examples.notes.append(text)
+        note(text)
     if out:
         save_model(model, out)
     outcome = {
@@ -123,16 +125,23 @@ def fit(
 
 @flags_from(FileOptions, "reading")
 def predict(
-    model_file: ModelFile, data: Data, reading: dict[str, Any], out: Out = None, size: Size = None
+    model_file: ModelFile,
+    data: Data,
+    reading: dict[str, Any],
+    out: Out = None,
+    size: Size = None,
+    mark: Annotated[
+        bool, typer.Option("--mark", help="Add a column that names each row's unfamiliar cells.")
+    ] = False,
 ) -> None:
     """Predict each row of a table, as CSV: the prediction, then a probability for each class."""
-
     check_outputs([out], [model_file, data])
     table = build("problem", {"name": Table.name, "data": data, **reading})
-    frame, notes = predictions_for(_load(model_file, size), table)
+    frame, notes = predictions_for(_load(model_file, size), table, mark)
     for text in notes:
         note(text)
-    _write(frame.write_csv(), out)
+    # An empty cell alone on its line is quoted, or most readers would skip that line.
+    _write(frame.write_csv(null_value='""' if frame.width == 1 else ""), out)
 
 
 def export(
@@ -140,7 +149,9 @@ def export(
     to: Annotated[str, typer.Option(help=f"One of: {', '.join(exports.LANGUAGES)}.")],
     out: Out = None,
     size: Size = None,
-    table: Annotated[str, typer.Option(help="For SQL, the table to read.")] = "data",
+    table: Annotated[
+        str, typer.Option(help="For SQL, the table to read, as NAME or SCHEMA.NAME.")
+    ] = "data",
 ) -> None:
     """Write a model in another language, to give the same predictions there."""
     check_outputs([out], [model_file])
@@ -148,8 +159,8 @@ def export(
     _write(exports.export(model, to, **({"table": table} if to == "sql" else {})), out)
     if to == "excel":
         note(
-            f"Paste this to the right of row 2 of a sheet with the {len(model.layout.header)} "
-            "columns of the fitted table, from column A, and fill it down."
+            f"Paste this at {first_cell(model)} of a sheet whose columns stand where those of the "
+            "fitted table did, and fill it down."
         )
 
 

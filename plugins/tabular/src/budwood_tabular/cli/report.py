@@ -29,18 +29,18 @@ _ROWS_FOR_EFFECTS = 300
 _MOST_EFFECTS = 12
 _MOST_LABELS = 10
 _GRID = 40
+_MOST_POINTS = 2000
 
 
 def report_page(
     model: Model, examples: Examples, rows: Ints, outcome: Mapping[str, Any], result: Result
 ) -> Page:
     """The report. `rows` are those to judge by: the test rows, if there are any."""
-    rows = np.random.default_rng(0).permutation(rows)[:_MOST_ROWS]
+    every, rows = rows, np.random.default_rng(0).permutation(rows)[:_MOST_ROWS]
     weights = None if examples.weights is None else examples.weights[rows]
     judged = _Rows(take_rows(examples.columns, rows), examples.target[rows], weights)
-    which = (
-        f"{len(rows):,} rows that the model {'never saw' if outcome['test'] else 'was fitted on'}"
-    )
+    relation = "never saw" if outcome["test"] else "was fitted on"
+    which = f"{len(rows):,} rows that the model {relation}"
 
     page = (
         Page(f"A formula for {model.target}").code(equation(model)).text(describe_fitting(outcome))
@@ -76,7 +76,9 @@ def report_page(
         page.heading("Confusion and calibration").table(_confusion(model, judged))
         page.image(_calibration(model, judged), f"On {which}. Calibrated is along the diagonal.")
     else:
-        page.heading("Residuals").image(_residuals(model, judged), f"On {which}.")
+        some = f" Of over {_MOST_POINTS:,} rows, the worst and a sample of the rest are drawn."
+        caption = f"On the rows that the model {relation}.{some * (len(every) > _MOST_POINTS)}"
+        page.heading("Residuals").image(_residuals(model, examples, every), caption)
     return page
 
 
@@ -172,7 +174,6 @@ def _confusion(model: Model, judged: _Rows) -> Table:
 
 
 def _calibration(model: Model, judged: _Rows) -> bytes:
-
     figure, (axes,) = new_figure(1, 1)
     chances, bins = probabilities(judged.scores(model)), min(10, 2 + len(judged.target) // 40)
     for index in range(len(model.classes) == 2, len(model.classes)):
@@ -187,9 +188,18 @@ def _calibration(model: Model, judged: _Rows) -> bytes:
     return as_svg(figure)
 
 
-def _residuals(model: Model, judged: _Rows) -> bytes:
+def points_to_draw(errors: Floats) -> Ints:
+    """The rows with the largest errors, and a sample of the rest."""
+    worst, rest = np.split(np.argsort(-np.abs(errors)), [_MOST_POINTS // 40])
+    return np.append(worst, np.random.default_rng(0).permutation(rest)[: _MOST_POINTS - len(worst)])
+
+
+def _residuals(model: Model, examples: Examples, rows: Ints) -> bytes:
     figure, (against, residuals) = new_figure(1, 2)
-    predicted, actual = judged.scores(model)[0][:2000], judged.target[:2000]
+    used = take_rows({name: examples.columns[name] for name in model.columns_used}, rows)
+    predicted, actual = model.scores(used, len(rows))[0], examples.target[rows]
+    drawn = points_to_draw(actual - predicted)
+    predicted, actual = predicted[drawn], actual[drawn]
     against.plot(predicted, actual, ".", alpha=0.5)
     against.axline((actual[0], actual[0]), slope=1, color="grey", linestyle=":")
     against.set(xlabel="predicted", ylabel=literal(model.target))

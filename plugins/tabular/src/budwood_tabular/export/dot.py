@@ -27,6 +27,6 @@ def to_dot(model: Model) -> str:
         titles = [f"score({label})" for label in model.classes]
     else:
         titles = [f"log odds of {model.classes[1]}" if model.classes else model.target]
-    for title, formula in zip(titles, model.formulas, strict=True):
+    for title, formula in zip(titles, model.written_out, strict=True):
         node(title, "note", [formula.fold(leaf, call)])
     return "\n".join(["digraph formula {", "  ordering=out;", *lines, "}\n"])

@@ -2,7 +2,8 @@
 
 from budwood_engine import Variable
 from budwood_tabular.export.writer import Writer
-from budwood_tabular.models.model import Model, can_be_undefined
+from budwood_tabular.models.holding import UNLIMITED
+from budwood_tabular.models.model import Model
 from budwood_tabular.tables.inputs import Filled, Is
 
 _BY_NAME = r"\operatorname{{\detokenize{{NAME}}}}\left(...\right)"
@@ -24,9 +25,14 @@ def to_latex(model: Model) -> str:
         names, lines = ["z"], [rf"P({_text(str(model.classes[1]))}) &= \frac{{1}}{{1 + e^{{-z}}}}"]
     else:
         names, lines = [_text(model.target)], []
-    for name, formula, fallback in zip(names, model.formulas, model.fallbacks, strict=True):
-        proviso = rf"\text{{, or }} {_number(fallback)} \text{{ if undefined}}"
-        lines.append(f"{name} &= {writer.write(formula)}{proviso * can_be_undefined(formula)}")
+    for index, (name, formula) in enumerate(zip(names, model.formulas, strict=True)):
+        lines.append(f"{name} &= {writer.write(formula)}")
+        if model.proviso(index):
+            lines[-1] += rf"\text{{, or }} {_number(model.fallbacks[index])} \text{{ if undefined}}"
+    held = [(_text(name), model.ranges[name]) for name in model.hold.columns]
+    for name, ends in held + [(names[0], model.hold.limits)] * (model.hold.limits != UNLIMITED):
+        low, high = (_number(end).replace("inf", r"\infty") for end in ends)
+        lines.append(rf"{name} &\text{{ is held to }} \left[{low}, {high}\right]")
     lines += [f"{name} &= {text}" for text, name in writer.steps.items()]
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n"
 

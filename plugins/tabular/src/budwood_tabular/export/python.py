@@ -1,36 +1,44 @@
 """Python with no dependencies, and SymPy."""
 
+from functools import partial
+
 from budwood_engine import Variable
-from budwood_tabular.export.writer import Writer, helpers_needed, identifiers
+from budwood_tabular.export.writer import (
+    Writer,
+    fallbacks,
+    held,
+    helpers_needed,
+    identifiers,
+)
 from budwood_tabular.models.model import Model
-from budwood_tabular.tables.examples import label_key
 from budwood_tabular.tables.inputs import Is
+from budwood_tabular.tables.labels import HARD_SPACES, MISSING
+
+_held = partial(held, infinity="math.inf")
 
 _HELPERS = {
-    name: f"def {name}({arguments}):\n    {body}"
-    for name, arguments, body in (
-        (
-            "number",
-            "cell, fill",
-            'return fill if cell in (None, "") or cell != cell else float(cell)',
-        ),
-        (
-            "is_label",
-            "cell, key",
-            "return float(cell is not None and cell == cell and str(cell).strip().lower() == key)",
-        ),
-        ("finite", "a, fallback", "return a if math.isfinite(a) else fallback"),
-    )
+    "number": f"""def number(cell, fill):
+    text = str(cell).strip().lower()
+    if text in {MISSING!r}:
+        return fill
+    if text.endswith("%"):
+        return float(text[:-1].strip() + PER_CENT)
+    return float(text == "true") if text in ("true", "false") else float(cell)""",
+    "is_label": f"""def is_label(cell, *keys):
+    text = str(cell).translate(dict.fromkeys({list(map(ord, HARD_SPACES))}, " ")).strip().lower()
+    return float(text in keys and (isinstance(cell, str) or text not in ("none", "nan")))""",
+    "finite": "def finite(a, fallback):\n    return a if math.isfinite(a) else fallback",
+    "held": "def held(a, low, high):\n    return low if a < low else high if a > high else a",
 }
 
 _REGRESSION = '''def predict(row):
-    """The prediction for a mapping of column names to cells. An empty cell is None or NaN."""
+    """The prediction for a mapping of column names to cells, or NaN if it is undefined."""
     return scores(row)[0]'''
 
 _CLASSIFICATION = '''def predict(row):
-    """The class for a mapping of column names to cells. An empty cell is None or NaN."""
+    """The class for a mapping of column names to cells, or None if it is undefined."""
     values = scores(row)
-    return CLASSES[values.index(max(values))]
+    return None if any(map(math.isnan, values)) else CLASSES[values.index(max(values))]
 
 
 def predict_proba(row):
@@ -45,11 +53,11 @@ def to_python(model: Model) -> str:
     names = identifiers(model.variables)
     writer = Writer("python", names.__getitem__, "step{}".format)
     scores = [
-        f"finite({writer.write(formula)}, {fallback!r}),"
-        for formula, fallback in zip(model.formulas, model.fallbacks, strict=True)
+        _held(f"finite({writer.write(formula)}, {fallback})", model.hold.limits) + ","
+        for formula, fallback in zip(model.formulas, fallbacks(model, "math.nan"), strict=True)
     ]
     lines = [
-        *(f"{name} = {_read(variable, model)}" for variable, name in names.items()),
+        *(f"{name} = {_held(_read(v, model), model.range_held(v))}" for v, name in names.items()),
         *(f"{name} = {text}" for text, name in writer.steps.items()),
         "return [",
         *(f"    {score}" for score in ["0.0,"] * (len(model.classes) == 2) + scores),
@@ -59,7 +67,7 @@ def to_python(model: Model) -> str:
     start = '"""A formula found by budwood."""\n\nimport math'
     start += f"\n\nCLASSES = {list(model.classes)!r}" if model.classes else ""
     parts = start, _CLASSIFICATION if model.classes else _REGRESSION, body
-    return "\n\n\n".join([*parts, *helpers_needed(_HELPERS, body), *writer.helpers]) + "\n"
+    return "\n\n\n".join([*parts, *_helpers(body, model), *writer.helpers]) + "\n"
 
 
 def to_sympy(model: Model) -> str:
@@ -68,7 +76,7 @@ def to_sympy(model: Model) -> str:
     writer = Writer(
         "sympy", names.__getitem__, "step{}".format, _exact, by_name="sympy.Function('NAME')(...)"
     )
-    texts = [f"sympy.sympify({writer.write(formula)})" for formula in model.formulas]
+    texts = [f"sympy.sympify({writer.write(formula)})" for formula in model.written_out]
     lines = [
         *(f"{name} = sympy.Symbol({_symbol(v)!r}, real=True)" for v, name in names.items()),
         *(f"{name} = {text}" for text, name in writer.steps.items()),
@@ -91,18 +99,22 @@ def to_sympy(model: Model) -> str:
     )
     start = '"""A formula found by budwood."""\n\nimport sympy'
     return (
-        "\n\n\n".join(
-            [start, *writer.helpers, "\n".join(lines), reader, *helpers_needed(_HELPERS, reader)]
-        )
+        "\n\n\n".join([start, *writer.helpers, "\n".join(lines), reader, *_helpers(reader, model)])
         + "\n"
     )
 
 
 def _read(variable: Variable, model: Model) -> str:
     if isinstance(variable, Is):
-        return f"is_label(row[{variable.name!r}], {label_key(variable.label)!r})"
-
+        return (
+            f"is_label(row[{variable.name!r}], {', '.join(map(repr, model.spellings(variable)))})"
+        )
     return f"number(row[{variable.name!r}], {model.fill_for(variable)!r})"
+
+
+def _helpers(code: str, model: Model) -> list[str]:
+    exponent = '"e-2"' if model.layout.per_cent_is_hundredth else '""'
+    return [source.replace("PER_CENT", exponent) for source in helpers_needed(_HELPERS, code)]
 
 
 def _symbol(variable: Variable) -> str:

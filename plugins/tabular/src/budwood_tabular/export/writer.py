@@ -3,27 +3,32 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 
 from budwood import BudwoodError, Function
 from budwood_engine import Binding, Form, Formula, Leaf, Operator, Variable
+from budwood_tabular.models.holding import UNLIMITED, Range
+from budwood_tabular.models.model import Model
 lazy from budwood_engine import definition_of, through
 
 _TITLES = {"python": "Python", "c": "C", "sql": "SQL", "excel": "Excel"}
 
 _LONGEST_EXPRESSION = 1200
 _DEEPEST_EXPRESSION = 12
+_LONGEST_TO_REPEAT = 80
 
 
-class _Written(NamedTuple):
+class Written(NamedTuple):
     text: str
     level: Binding
     depth: int = 0
+    about: Any = None
+    """Whatever a subclass of `Writer` keeps track of."""
 
 
-@attrs.define
+@attrs.define(slots=False)
 class Writer:
     """Long or deep subexpressions are set aside in `steps`, under names from `name_step`.
 
@@ -46,21 +51,27 @@ class Writer:
     """The name of each expression that was set aside, in an order in which they can be computed."""
 
     def write(self, formula: Formula) -> str:
-        return formula.fold(self._leaf, self._call).text
+        return formula.fold(self.leaf, self.call).text
 
     def set_aside(self, text: str) -> str:
         return self.steps.setdefault(text, self.name_step(len(self.steps) + 1))
 
-    def _leaf(self, leaf: Leaf) -> _Written:
+    def leaf(self, leaf: Leaf) -> Written:
         if isinstance(leaf, Variable):
-            return _Written(self.variable(leaf), Binding.ATOM)
+            return Written(self.variable(leaf), Binding.ATOM)
         text = self.number(leaf)
-        return _Written(text, Binding.SIGNED if text.startswith("-") else Binding.ATOM)
+        return Written(text, Binding.SIGNED if text.startswith("-") else Binding.ATOM)
 
-    def _call(self, operator: Operator, arguments: list[_Written]) -> _Written:
-        form = operator.forms.get(self.language) if isinstance(operator, Function) else None
+    def form_of(
+        self, operator: Operator, arguments: list[Written]
+    ) -> tuple[Form | str | None, Any]:
+        """How to write this call, and its `about`."""
+        return operator.forms.get(self.language) if isinstance(operator, Function) else None, None
+
+    def call(self, operator: Operator, arguments: list[Written]) -> Written:
+        form, about = self.form_of(operator, arguments)
         if form is None and (definition := self._definition_of(operator)):
-            return through(definition, arguments, self._leaf, self._call)
+            return through(definition, arguments, self.leaf, self.call)
         if form is None and self.by_name is None:
             raise BudwoodError(
                 f"The primitive {operator.name!r} has no form in {_TITLES[self.language]}. "
@@ -72,6 +83,12 @@ class Writer:
         text, level, needs, helper = Form.of(form)
         if helper:
             self.helpers[helper] = None
+        arguments = [
+            self._named(argument)
+            if text.count(f"{{{index}}}") > 1 and len(argument.text) > _LONGEST_TO_REPEAT
+            else argument
+            for index, argument in enumerate(arguments)
+        ]
         texts = (
             argument.text if argument.level >= need else self.brackets.format(argument.text)
             for argument, need in zip(arguments, needs, strict=False)
@@ -80,10 +97,13 @@ class Writer:
             a.depth + (level == Binding.ATOM or a.level < n)
             for a, n in zip(arguments, needs, strict=False)
         )
-        written = _Written(text.format(*texts), level, depth)
+        written = Written(text.format(*texts), level, depth, about)
         if len(written.text) > _LONGEST_EXPRESSION or depth > _DEEPEST_EXPRESSION:
-            return _Written(self.set_aside(written.text), Binding.ATOM)
+            return self._named(written)
         return written
+
+    def _named(self, written: Written) -> Written:
+        return Written(self.set_aside(written.text), Binding.ATOM, 0, written.about)
 
 
 def identifiers(variables: tuple[Variable, ...]) -> dict[Variable, str]:
@@ -95,6 +115,25 @@ def identifiers(variables: tuple[Variable, ...]) -> dict[Variable, str]:
         v: f"x{n}_{name[:40]}".rstrip("_")
         for n, (v, name) in enumerate(zip(variables, plain, strict=True), 1)
     }
+
+
+def held(value: str, limits: Range, infinity: str) -> str:
+    """A call of the helper `held`, unless there are no limits."""
+    ends = ", ".join(repr(end).replace("inf", infinity) for end in limits)
+    return value if limits == UNLIMITED else f"held({value}, {ends})"
+
+
+def fallbacks(model: Model, undefined: str) -> list[str]:
+    """What each formula gives where it has no value: `undefined`, unless the model is of format
+    1."""
+    return list(map(repr, model.fallbacks)) or [undefined] * len(model.formulas)
+
+
+def case_pairs(label: str) -> dict[str, str]:
+    """For the letters of a label that are not ASCII, which C and SQL may not fold: upper to
+    lower."""
+    pairs = ((letter.upper(), letter) for letter in label if not letter.isascii())
+    return {upper: lower for upper, lower in pairs if upper != lower and upper.lower() == lower}
 
 
 def helpers_needed(helpers: Mapping[str, str], code: str) -> list[str]:

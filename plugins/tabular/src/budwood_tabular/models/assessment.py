@@ -21,6 +21,8 @@ def assess(
         "formula": model.scores(take_rows(used, test), len(test)),
         **baselines(loss, examples, training, test),
     }
+    # A row that gets no prediction counts as if it got the constant's, so that it is no escape.
+    np.copyto(values["formula"], values["constant"], where=np.isnan(values["formula"]))
     weights = None if examples.weights is None else examples.weights[test]
     return {name: summary(loss, v, examples.target[test], weights) for name, v in values.items()}
 

@@ -1,7 +1,8 @@
-"""From a finished search to a model: simplified, rounded, and rescored in float64."""
+"""From a finished search to a model: simplified, rounded, held to its data, and rescored in
+float64."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import attrs
@@ -12,7 +13,6 @@ from budwood import (
     BudwoodError,
     Floats,
     Function,
-    Ints,
     Loss,
     Primitive,
     Result,
@@ -21,7 +21,6 @@ from budwood import (
 )
 from budwood_engine import (
     INTRODUCED,
-    ErrorRate,
     Formula,
     FormulaScorer,
     Variable,
@@ -30,22 +29,16 @@ from budwood_engine import (
     simplify,
     spread,
 )
-from budwood_tabular.models.metrics import losses_of
-from budwood_tabular.models.model import Candidate, Model, formula_values
-from budwood_tabular.tables.examples import Examples, take_rows
+from budwood_tabular.models.holding import Hold, bent_columns, limits_for, rounded_outward
+from budwood_tabular.models.judging import FLOAT32_NOISE, Judge
+from budwood_tabular.models.model import Candidate, Model, can_be_undefined
+from budwood_tabular.tables.encoding import Input
+from budwood_tabular.tables.examples import Categories
+from budwood_tabular.tables.labels import checksum
 from budwood_tabular.tables.problem import Tabular
 
 _Formulas = tuple[Formula, ...]
 
-_FLOAT32_NOISE = 1e-5
-"""As a share of the target's deviation."""
-
-_DIGITS = (4, 6, 7, 9, 12)
-_ROUNDING_ROWS = 2000
-_HARMLESS_CHANGE = 0.005
-"""Rounding may move the typical log odds by this much, or prediction by this share of its error."""
-
-_VALUES_AT_ONCE = 1 << 22
 _SHIFT_WORTH_KEEPING = 100
 """A shift of this many scales stays in its brackets: multiplied out, it would need many digits."""
 
@@ -67,36 +60,31 @@ def finish(result: Result) -> Model:
         if abs(each.shift) >= _SHIFT_WORTH_KEEPING * each.scale
     }
     target = problem.examples.target[result.run.training_rows]
-    noise = _FLOAT32_NOISE * spread(target)[1] if scorer.loss.link == IDENTITY_LINK else 0
-    finalists, chosen = scorer.finalists(result.state.archive)
+    noise = FLOAT32_NOISE * spread(target)[1] if scorer.loss.link == IDENTITY_LINK else 0
+    finalists = scorer.finalists(result.state.archive)
     kept = cache(lambda op: self_contained(op) if isinstance(op, Function) else op)
-    found = [
-        tuple(scorer.predicting(simplify(f.with_operators(kept), shifted, noise)) for f in each)
-        for each in finalists
+    scores = [
+        tuple(simplify(formula.with_operators(kept), shifted, noise) for formula in each)
+        for each in finalists.formulas
     ]
-    fills = {each.variable.name: each.fill for each in inputs if type(each.variable) is Variable}
-    judge = _Judge(
-        problem.examples, result.run.training_rows, fills, scorer.loss, result.run.threads
+    found = [Candidate(tuple(map(scorer.predicting, each)), math.nan) for each in scores]
+    model = _knowing_its_columns(found, result, inputs)
+    judge = Judge(
+        model, problem.examples, result.run.training_rows, scorer.loss, result.run.threads
     )
-    found = judge.rounded(found)
-    front, chosen = _front(
-        list(map(Candidate, found, judge.losses(found), strict=True)), chosen, scorer.max_size
-    )
-    used = {v.name for each in front for formula in each.formulas for v in formula.variables}
-    return Model(
-        layout=problem.examples.layout,
-        classes=problem.examples.classes,
-        fills={name: fill for name, fill in fills.items() if name in used},
-        fallbacks=judge.fallbacks,
-        measure=scorer.loss.measure,
-        front=front,
-        chosen=chosen,
-        origin={
-            "recipe": result.recipe.to_data(),
-            "generations": len(result.history),
-            "versions": versions(),
-        },
-    )
+    holds = [
+        Hold() if is_law else _hold(each, score, model, target, scorer.is_empirical)
+        for each, score, is_law in zip(found, scores, judge.are_laws(found), strict=True)
+    ]
+    found = [
+        attrs.evolve(c, hold=hold) for c, hold in zip(judge.rounded(found), holds, strict=True)
+    ]
+    found = [attrs.evolve(c, loss=loss) for c, loss in zip(found, judge.losses(found), strict=True)]
+    chosen = finalists.chosen if result.run.held_out else _unbeaten(found, finalists.chosen)
+    front, chosen = _front(found, chosen, finalists.start, scorer.max_size)
+    model = _only_with_what_it_reads(attrs.evolve(model, front=front, chosen=chosen))
+    start = None if finalists.start is None else found[finalists.start]
+    return attrs.evolve(model, notes=_notes_on(start, model))
 
 
 def loss_of(result: Result) -> Loss:
@@ -106,16 +94,6 @@ def loss_of(result: Result) -> Loss:
     return scorer.loss
 
 
-def constant_scores(examples: Examples, rows: Ints) -> tuple[float, ...]:
-    """The best model that reads no column: the mean, or the log of the classes' shares."""
-    weights = None if examples.weights is None else examples.weights[rows]
-    if not examples.classes:
-        return (spread(examples.target[rows], weights)[0],)
-    counts = np.bincount(examples.strata()[rows], weights, len(examples.classes))
-    logs = np.log(np.maximum(counts / counts.sum(), 1e-9)).tolist()
-    return (logs[1] - logs[0],) if len(logs) == 2 else tuple(logs)
-
-
 def _compile_for_any_formula(primitives: Sequence[Primitive]) -> None:
     """Compile in the first run what any formula of this recipe needs, so no later run waits."""
     for primitive in (*primitives, *INTRODUCED):
@@ -123,82 +101,110 @@ def _compile_for_any_formula(primitives: Sequence[Primitive]) -> None:
             kernel(primitive, np.float64)
 
 
+def _knowing_its_columns(found: list[Candidate], result: Result, inputs: Sequence[Input]) -> Model:
+    """A model of all these candidates, with what the training rows showed of their columns."""
+    assert isinstance(result.recipe.problem, Tabular)
+    examples, ranges, labels = result.recipe.problem.examples, {}, {}
+    for name in _columns_read(found):
+        column = examples.columns[name][result.run.training_rows]
+        if isinstance(column, Categories):
+            codes = np.unique(column.codes[column.codes >= 0])
+            labels[name] = frozenset(checksum(column.keys[code]) for code in codes)
+        elif not np.isnan(column).all():
+            ranges[name] = rounded_outward((float(np.nanmin(column)), float(np.nanmax(column))))
+    return Model(
+        layout=examples.layout,
+        classes=examples.classes,
+        fills={each.variable.name: each.fill for each in inputs if type(each.variable) is Variable},
+        ranges=ranges,
+        labels=labels,
+        measure=loss_of(result).measure,
+        front=tuple(found),
+        chosen=0,
+        origin={
+            "recipe": result.recipe.to_data(),
+            "generations": len(result.history),
+            "versions": versions(),
+        },
+    )
+
+
+def _columns_read(candidates: Sequence[Candidate]) -> list[str]:
+    return sorted({v.name for each in candidates for f in each.formulas for v in f.variables})
+
+
+def _only_with_what_it_reads(model: Model) -> Model:
+    used = _columns_read(model.front)
+
+    def of_used[T](by_column: Mapping[str, T]) -> dict[str, T]:
+        return {name: by_column[name] for name in used if name in by_column}
+
+    return attrs.evolve(
+        model,
+        fills=of_used(model.fills),
+        ranges=of_used(model.ranges),
+        labels=of_used(model.labels),
+    )
+
+
+def _hold(
+    candidate: Candidate,
+    scores: Sequence[Formula],
+    model: Model,
+    target: Floats,
+    is_empirical: bool,
+) -> Hold:
+    """Plain GP is held only where it would otherwise be undefined."""
+    if not (is_empirical or any(map(can_be_undefined, scores))):
+        return Hold()
+    columns = tuple(name for name in bent_columns(scores) if name in model.ranges)
+    if model.classes:
+        return Hold(columns)
+    ends = float(target.min()), float(target.max())
+    return Hold(columns, limits_for(candidate.formulas[0], columns, model.ranges, ends))
+
+
+def _unbeaten(candidates: list[Candidate], chosen: int) -> int:
+    """The search's choice, unless the finish has made one that is no larger and fits better."""
+    rivals = (i for i, each in enumerate(candidates) if each.size <= candidates[chosen].size)
+    return min((chosen, *rivals), key=lambda index: candidates[index].loss)
+
+
 def _front(
-    candidates: list[Candidate], chosen: int, max_size: float
+    candidates: list[Candidate], chosen: int, start: int | None, max_size: float
 ) -> tuple[tuple[Candidate, ...], int]:
     """Those within the limit that no smaller one beats, and the search's choice or its equal."""
+    within = [
+        each
+        for each in candidates
+        if math.isfinite(each.loss) and all(formula.size <= max_size for formula in each.formulas)
+    ]
+    if not within:
+        raise BudwoodError("No program was defined on every row. Try protected primitives.")
     choice = candidates[chosen]
-    within = [c for c in candidates if all(formula.size <= max_size for formula in c.formulas)]
     losses, sizes = np.array([c.loss for c in within]), np.array([c.size for c in within])
     kept = [within[index] for index in pareto_front(losses, sizes)]
     choice = next(
         (c for c in kept if c.loss == choice.loss), choice if choice in within else kept[-1]
     )
-    front = sorted([*(c for c in kept if c.size != choice.size), choice], key=lambda c: c.size)
+    own = [candidates[start]] if start is not None and candidates[start] in within else []
+    # One for each size. The user's own is there even if it is beaten, unless by the choice itself.
+    front = sorted(
+        {each.size: each for each in (*kept, *own, choice)}.values(), key=lambda c: c.size
+    )
     return tuple(front), front.index(choice)
 
 
-@attrs.frozen
-class _Judge:
-    """Measures candidates on the training rows, just as `predict` would compute them."""
-
-    examples: Examples
-    rows: Ints
-    fills: dict[str, float]
-    loss: Loss
-    threads: int
-    fallbacks: tuple[float, ...] = attrs.field(init=False)
-
-    @fallbacks.default
-    def _rounded_constant_scores(self) -> tuple[float, ...]:
-        return tuple(float(f"{score:.6g}") for score in constant_scores(self.examples, self.rows))
-
-    def losses(self, candidates: Sequence[_Formulas]) -> list[float]:
-        weights = self.examples.weights
-        totals = np.zeros(len(candidates))
-        pieces = -(-len(self.rows) * len(candidates) * len(self.fallbacks) // _VALUES_AT_ONCE)
-        for rows in np.array_split(self.rows, pieces):
-            target = self.examples.target[rows]
-            for index, scores in enumerate(self._scores(candidates, rows)):
-                losses = losses_of(self.loss, scores, target)
-                totals[index] += losses.sum() if weights is None else losses @ weights[rows]
-        total_weight = len(self.rows) if weights is None else weights[self.rows].sum()
-        return (totals / total_weight).tolist()  # type: ignore[no-any-return]
-
-    def rounded(self, candidates: Sequence[_Formulas]) -> list[_Formulas]:
-        """Each candidate with the fewest digits that leave its predictions as good as unchanged."""
-        rows = self.rows[:: -(-len(self.rows) // _ROUNDING_ROWS)]
-        exact, target = self._scores(candidates, rows), self.examples.target[rows]
-        if self.examples.classes:
-            allowed = np.full(len(candidates), _HARMLESS_CHANGE)
-        else:
-            # Where the fit is exact but for float32 noise, rounding may well remove the noise.
-            errors = np.abs(exact[:, 0] - target).mean(axis=1)
-            allowed = np.maximum(_HARMLESS_CHANGE * errors, _FLOAT32_NOISE * spread(target)[1])
-        settled, waiting = list(candidates), list(range(len(candidates)))
-        for digits in _DIGITS:
-            trials = [tuple(_round(formula, digits) for formula in candidates[i]) for i in waiting]
-            scores = self._scores(trials, rows)
-            changes = np.abs(scores - exact[waiting]).mean(axis=(1, 2))
-            if isinstance(self.loss, ErrorRate):
-                # Such outputs have no scale, so that the least change may cross zero.
-                changes[((scores > 0) != (exact[waiting] > 0)).any(axis=(1, 2))] = np.inf
-            for index, trial, change in zip(list(waiting), trials, changes, strict=True):
-                if change <= allowed[index]:
-                    settled[index] = trial
-                    waiting.remove(index)
-            if not waiting:
-                break
-        return settled
-
-    def _scores(self, candidates: Sequence[_Formulas], rows: Ints) -> Floats:
-        formulas = [formula for candidate in candidates for formula in candidate]
-        used = {variable.name for formula in formulas for variable in formula.variables}
-        columns = take_rows({name: self.examples.columns[name] for name in used}, rows)
-        fallbacks = self.fallbacks * len(candidates)
-        values = formula_values(formulas, fallbacks, self.fills, columns, len(rows), self.threads)
-        return values.reshape(len(candidates), len(self.fallbacks), len(rows))
-
-
-def _round(formula: Formula, digits: int) -> Formula:
-    return formula.with_constants(lambda constant: float(f"{constant:.{digits}g}"))
+def _notes_on(start: Candidate | None, model: Model) -> list[str]:
+    choice = model.front[model.chosen]
+    if start is None or start.formulas == choice.formulas:
+        return []
+    if not math.isfinite(start.loss) or not _columns_read([start]):
+        return [
+            "The start was not chosen: its terms are undefined on some rows, or explain nothing."
+        ]
+    return [
+        f"The start was not chosen: it has size {start.size} and a {model.measure} of "
+        f"{start.loss:.4g}, and the formula {choice.size} and {choice.loss:.4g}, "
+        "which is better for its size."
+    ]

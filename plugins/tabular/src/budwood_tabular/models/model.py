@@ -6,11 +6,14 @@ from typing import Any, Self
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from budwood import BudwoodError, Floats, Function
 from budwood_engine import Formula, Operator, Variable, is_built_in
-from budwood_tabular.tables.examples import Columns, Label, Layout, Task
+from budwood_tabular.models.holding import UNLIMITED, Hold, Range, clamped
+from budwood_tabular.tables.examples import Categories, Columns, Label, Layout, Task
 from budwood_tabular.tables.inputs import Filled, Is, values_of
+from budwood_tabular.tables.labels import checksum, label_key, respellings
 lazy from budwood_engine import bounds_of, definition_of, evaluate
 
 
@@ -20,9 +23,11 @@ class Candidate:
 
     formulas: tuple[Formula, ...]
     loss: float
+    hold: Hold = Hold()
 
     @property
     def size(self) -> int:
+        """That of the formulas. What holds them to the data's range does not count."""
         return sum(formula.size for formula in self.formulas)
 
 
@@ -36,8 +41,14 @@ class Model:
     fills: Mapping[str, float]
     """What stands in for an empty cell of a numeric column that had none in training."""
 
-    fallbacks: tuple[float, ...]
-    """The value of each formula on a row where it is undefined: that of the constant model."""
+    ranges: Mapping[str, Range] = attrs.field(factory=dict)
+    """Of each numeric column in training. A model of format 1 knows none."""
+
+    labels: Mapping[str, frozenset[int]] = attrs.field(factory=dict)
+    """The checksums of the labels that each text column had in training."""
+
+    fallbacks: tuple[float, ...] = ()
+    """Only from format 1: the value of each formula on a row where it is undefined."""
 
     measure: str
     front: tuple[Candidate, ...]
@@ -45,6 +56,9 @@ class Model:
 
     origin: Mapping[str, Any] = attrs.field(factory=dict, eq=False)
     """The recipe, the generations completed and the package versions."""
+
+    notes: Sequence[str] = attrs.field(default=(), eq=False)
+    """What the finish has to say. They are not saved."""
 
     @property
     def target(self) -> str:
@@ -57,6 +71,16 @@ class Model:
     @property
     def formulas(self) -> tuple[Formula, ...]:
         return self.front[self.chosen].formulas
+
+    @property
+    def written_out(self) -> tuple[Formula, ...]:
+        """The formulas with what holds them spelt as `min` and `max`."""
+        held = (self.hold.applied(formula, self.ranges) for formula in self.formulas)
+        return tuple(clamped(formula, self.hold.limits) for formula in held)
+
+    @property
+    def hold(self) -> Hold:
+        return self.front[self.chosen].hold
 
     @property
     def size(self) -> int:
@@ -81,6 +105,34 @@ class Model:
         """What stands in for a numeric variable where its cell is empty."""
         return variable.fill if isinstance(variable, Filled) else self.fills[variable.name]
 
+    def range_held(self, variable: Variable) -> Range:
+        return self.ranges[variable.name] if variable.name in self.hold.columns else UNLIMITED
+
+    def spellings(self, variable: Is) -> list[str]:
+        """The keys that count as a label: its own, and any respelling that is no other label's."""
+        key = label_key(variable.label)
+        shown = (v for v in self.variables if isinstance(v, Is) and v.name == variable.name)
+        taken = self.labels.get(variable.name) or {checksum(label_key(v.label)) for v in shown}
+        return [key, *(other for other in respellings(key) if checksum(other) not in taken)]
+
+    def unfamiliar(self, columns: Columns) -> dict[str, NDArray[np.bool_]]:
+        """For each column that has any: the rows beyond its training range, or with a new label."""
+        found = {}
+        for name in self.columns_used:
+            column = columns[name]
+            if isinstance(column, Categories) and name in self.labels:
+                tests = (v for v in self.variables if isinstance(v, Is) and v.name == name)
+                known = self.labels[name] | {
+                    checksum(key) for v in tests for key in self.spellings(v)
+                }
+                new = {
+                    k for k in column.keys if known.isdisjoint(map(checksum, (k, *respellings(k))))
+                }
+                found[name] = column.among(new)
+            elif not isinstance(column, Categories) and name in self.ranges:
+                found[name] = (column < self.ranges[name][0]) | (column > self.ranges[name][1])
+        return {name: rows for name, rows in found.items() if rows.any()}
+
     def of_size(self, size: int) -> Self:
         """This model, predicting with the best formula of the front that is at most this large."""
         fitting = [index for index, candidate in enumerate(self.front) if candidate.size <= size]
@@ -89,33 +141,47 @@ class Model:
         return attrs.evolve(self, chosen=fitting[-1])
 
     def scores(self, columns: Columns, rows: int, threads: int = 1) -> Floats:
-        """The value of each formula (rows) on each row (columns)."""
-        return formula_values(self.formulas, self.fallbacks, self.fills, columns, rows, threads)
+        """The value of each formula (rows) on each row (columns), or NaN where it has none."""
+        return np.asarray(self.scores_of([self.front[self.chosen]], columns, rows, threads)[0])
+
+    def scores_of(
+        self, candidates: Sequence[Candidate], columns: Columns, rows: int, threads: int = 1
+    ) -> Floats:
+        """The same for several candidates at once, which share what work they can."""
+        formulas = [c.hold.applied(f, self.ranges) for c in candidates for f in c.formulas]
+        inputs = {
+            v: values_of(
+                v,
+                columns,
+                self.fills.get(v.name, math.nan),
+                self.spellings(v) if isinstance(v, Is) else (),
+            )
+            for v in dict.fromkeys(v for formula in formulas for v in formula.variables)
+        }
+        values = evaluate(formulas, inputs, rows, threads)
+        values = values.reshape(len(candidates), len(formulas) // len(candidates), rows)
+        stand_ins = np.array(self.fallbacks or [math.nan])[:, np.newaxis]
+        np.copyto(values, stand_ins, where=~np.isfinite(values))
+        for scores, candidate in zip(values, candidates, strict=True):
+            if candidate.hold.limits != UNLIMITED:
+                scores.clip(*candidate.hold.limits, out=scores)
+        return values
 
     def __str__(self) -> str:
-        texts = list(map(_with_fallback, self.formulas, self.fallbacks, strict=True))
+        texts = [f"{formula}{self.proviso(index)}" for index, formula in enumerate(self.formulas)]
+        holds = [words] if (words := self.hold.in_words(self.ranges)) else []
         if len(self.classes) < 3:
-            return f"P({self.classes[1]}) = logistic({texts[0]})" if self.classes else texts[0]
+            text = f"P({self.classes[1]}) = logistic({texts[0]})" if self.classes else texts[0]
+            return ", ".join([text, *holds])
         lines = (
             f"score({label}) = {text}" for label, text in zip(self.classes, texts, strict=True)
         )
-        return "\n".join(["P = softmax(score)", *lines])
+        return "\n".join(["P = softmax(score)", *lines, *holds])
 
-
-def formula_values(
-    formulas: Sequence[Formula],
-    fallbacks: Sequence[float],
-    fills: Mapping[str, float],
-    columns: Columns,
-    rows: int,
-    threads: int = 1,
-) -> Floats:
-
-    variables = dict.fromkeys(v for formula in formulas for v in formula.variables)
-    inputs = {v: values_of(v, columns, fills.get(v.name, np.nan)) for v in variables}
-    values = evaluate(formulas, inputs, rows, threads)
-    np.copyto(values, np.array(fallbacks)[:, np.newaxis], where=~np.isfinite(values))
-    return values
+    def proviso(self, index: int) -> str:
+        """What a model of format 1 says after a formula that can be undefined."""
+        is_needed = self.fallbacks and can_be_undefined(self.formulas[index])
+        return f", or {Formula.of(self.fallbacks[index])} if undefined" if is_needed else ""
 
 
 def can_be_undefined(formula: Formula) -> bool:
@@ -127,8 +193,3 @@ def can_be_undefined(formula: Formula) -> bool:
 
 def _is_opaque(operator: Operator) -> bool:
     return isinstance(operator, Function) and not (operator.bounds or definition_of(operator))
-
-
-def _with_fallback(formula: Formula, fallback: float) -> str:
-    suffix = f", or {Formula.of(fallback)} if undefined" if can_be_undefined(formula) else ""
-    return f"{formula}{suffix}"

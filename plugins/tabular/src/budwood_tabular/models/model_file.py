@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from collections.abc import Sequence
 from itertools import starmap
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from budwood_engine import (
     is_built_in,
     parse_formula,
 )
+from budwood_tabular.models.holding import UNLIMITED, Hold
 from budwood_tabular.models.model import Candidate, Model
 from budwood_tabular.tables.examples import Layout
 from budwood_tabular.tables.inputs import parse
@@ -39,12 +41,14 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "layout": attrs.asdict(model.layout),
         "classes": model.classes,
         "fills": model.fills,
+        "ranges": model.ranges,
+        "labels": {name: sorted(checksums) for name, checksums in model.labels.items()},
         "fallbacks": model.fallbacks,
         "functions": defined,
         "primitives": sorted({each.name for each in functions} - defined.keys()),
         "measure": model.measure,
         "chosen": model.chosen,
-        "front": [{"loss": c.loss, "formulas": list(map(str, c.formulas))} for c in model.front],
+        "front": list(map(_entry, model.front)),
         **model.origin,
     }
     # A line for each key: compact, yet readable and easy to compare.
@@ -72,9 +76,29 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     except BudwoodError as error:
         raise BudwoodError(f"{path} needs a plugin that is not installed. {error}") from error
     try:
-        return _checked(_model(data, primitives))
+        return _checked(_model(_upgraded(data), primitives))
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
         raise BudwoodError(f"{path} is damaged: {type(error).__name__}: {error}") from error
+
+
+def _entry(candidate: Candidate) -> dict[str, Any]:
+    entry = {"loss": candidate.loss, "formulas": list(map(str, candidate.formulas))}
+    return entry | ({} if candidate.hold == Hold() else {"hold": candidate.hold._asdict()})
+
+
+def _hold(columns: Sequence[str] = (), limits: Sequence[float | None] = (None, None)) -> Hold:
+    low, high = (
+        no_limit if end is None else float(end)
+        for end, no_limit in zip(limits, UNLIMITED, strict=True)
+    )
+    return Hold(tuple(columns), (low, high))
+
+
+def _upgraded(data: dict[str, Any]) -> dict[str, Any]:
+    if data["version"] != 1:
+        return data
+    layout = data["layout"] | {"positions": (), "per_cent_is_hundredth": False}
+    return data | {"layout": layout, "ranges": {}, "labels": {}, "functions": {}}
 
 
 def _described(function: Any, definition: Formula) -> dict[str, Any]:
@@ -91,18 +115,23 @@ def _function(name: str, described: dict[str, Any]) -> Function:
 
 
 def _model(data: dict[str, Any], offered: tuple[Primitive, ...]) -> Model:
-    primitives = *offered, *starmap(_function, data.get("functions", {}).items())
+    primitives = *offered, *starmap(_function, data["functions"].items())
     front = (
         Candidate(
             tuple(parse(text, primitives) for text in entry["formulas"]),
             math.inf if entry["loss"] is None else float(entry["loss"]),
+            _hold(**entry.get("hold", {})),
         )
         for entry in data["front"]
     )
     return Model(
-        layout=Layout(**data["layout"] | {"header": tuple(data["layout"]["header"])}),
+        layout=Layout(
+            **data["layout"] | {key: tuple(data["layout"][key]) for key in ("header", "positions")}
+        ),
         classes=tuple(data["classes"]),
         fills={name: float(fill) for name, fill in data["fills"].items()},
+        ranges={name: (float(low), float(high)) for name, (low, high) in data["ranges"].items()},
+        labels={name: frozenset(checksums) for name, checksums in data["labels"].items()},
         fallbacks=tuple(map(float, data["fallbacks"])),
         measure=str(data["measure"]),
         front=tuple(front),
@@ -117,10 +146,21 @@ def _checked(model: Model) -> Model:
         raise ValueError("the chosen formula is not in the front")
     if len(model.classes) == 1 or not all(isinstance(c, str | int | float) for c in model.classes):
         raise ValueError("the classes are not two or more labels")
-    if {len(model.fallbacks), *(len(candidate.formulas) for candidate in model.front)} != {wanted}:
+    if {
+        len(model.fallbacks) or wanted,
+        *(len(candidate.formulas) for candidate in model.front),
+    } != {wanted}:
         raise ValueError("the number of formulas does not match the classes")
     if not all(map(math.isfinite, (*model.fallbacks, *model.fills.values()))):
         raise ValueError("a stand-in value is not finite")
+    ranges = (*model.ranges.values(), *(candidate.hold.limits for candidate in model.front))
+    if not all(low <= high for low, high in ranges):
+        raise ValueError("a range ends before it starts")
+    if not all(name in model.ranges for each in model.front for name in each.hold.columns):
+        raise ValueError("a column is held to a range that is not given")
+    positions = model.layout.positions
+    if positions and [type(position) for position in positions] != [int] * len(model.layout.header):
+        raise ValueError("the columns' positions are not a whole number each")
     names = (*model.layout.header, model.target)
     if not all(isinstance(name, str) for name in names):
         raise ValueError("a column's name is not text")

@@ -14,7 +14,11 @@ from budwood_tabular.tables.inputs import Filled, Is, values_of
 from budwood_tabular.tables.limits import check_shape
 
 MOST_LABELS = 64
-"""Of a column's categories, only this many of the most frequent can appear in a formula."""
+"""Of a column's categories, this many of the most frequent can appear in a formula."""
+
+_MOST_TELLING_LABELS = 32
+_TELLING = 4.0
+"""So can that many rarer ones, if their targets are this many standard errors from the others'."""
 
 _FAR_FROM_ZERO = 1000
 """A column whose mean is this many deviations from 0 must be shifted to survive float32."""
@@ -40,7 +44,10 @@ def learn_inputs(examples: Examples, training: Ints, scaling: Scaling) -> tuple[
         column = examples.columns[name][training]
         if isinstance(column, Categories):
             bounds = (0.5, 0.5) if scaling == "range" else (0.0, 1.0)
-            inputs += [Input(Is(name, label), 0.0, *bounds) for label in _labels(column, weights)]
+            labels = list(_labels(column, weights))
+            if len(labels) == MOST_LABELS:
+                labels += _telling_labels(column, labels, examples, training)
+            inputs += [Input(Is(name, label), 0.0, *bounds) for label in labels]
         else:
             inputs.append(_numeric_input(name, column, weights, scaling))
     # To a vector of all the columns, which is what "range" is for, even a blank one matters.
@@ -74,6 +81,22 @@ def _labels(column: Categories, weights: Floats | None) -> Iterator[str]:
     # Where two labels cover every row, a test for the rarer says it all.
     is_exhaustive = len(seen) <= 2 and column.codes.min() >= 0
     return (label for _, label in seen[int(is_exhaustive) : MOST_LABELS])
+
+
+def _telling_labels(
+    column: Categories, taken: list[str], examples: Examples, training: Ints
+) -> list[str]:
+    target, codes = examples.target[training], column.codes + 1
+    counts = np.bincount(codes, minlength=len(column.labels) + 1)
+    distances = np.zeros(len(counts))
+    for values in [target == index for index in range(len(examples.classes))] or [target]:
+        mean, deviation = spread(values)
+        sums = np.bincount(codes, (values - mean) / (deviation or 1), len(counts))
+        distances = np.maximum(distances, np.abs(sums) / np.sqrt(np.maximum(counts, 1)))
+    # One or two rows may be anything.
+    distances = np.where(counts > 2, distances, 0)[1:]
+    ranked = (column.labels[i] for i in np.argsort(-distances)[: np.sum(distances > _TELLING)])
+    return [label for label in ranked if label not in taken][:_MOST_TELLING_LABELS]
 
 
 def _numeric_input(name: str, column: Floats, weights: Floats | None, scaling: Scaling) -> Input:

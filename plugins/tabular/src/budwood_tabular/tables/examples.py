@@ -1,7 +1,7 @@
 """A table once it is read and typed: columns of numbers or categories, and a target."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -10,15 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from budwood import BudwoodError, Floats, Ints
+from budwood_tabular.tables.labels import label_key, plainly_spaced
 from budwood_tabular.tables.limits import LARGEST_TARGET, MOST_CLASSES, check_shape
 
 Task = Literal["classification", "regression"]
 type Label = str | int | float | bool
-
-
-def label_key(label: str) -> str:
-    """What tells one category from another: not case, nor the spaces around it."""
-    return label.strip().lower()
 
 
 @attrs.frozen(eq=False)
@@ -34,21 +30,21 @@ class Categories:
     def __getitem__(self, rows: Any) -> Self:
         return type(self)(self.labels, self.codes[rows])
 
-    def equals(self, label: str) -> NDArray[np.bool_]:
-        matches = np.array([*map(label_key(label).__eq__, self._keys), False])
-        return matches[self.codes]
+    def among(self, keys: Collection[str]) -> NDArray[np.bool_]:
+        """Whether each cell has a label with one of these keys."""
+        return np.array([*(key in keys for key in self.keys), False])[self.codes]
 
     def merged(self, key: Callable[[str], str]) -> Self:
         """With the labels of one key as one, in its commonest spelling, sorted by key."""
         counts = np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
         keys = list(map(key, self.labels))
-        spelling = {keys[i]: self.labels[i].strip() for i in counts.argsort(kind="stable")}
+        spelling = {keys[i]: plainly_spaced(self.labels[i]) for i in counts.argsort(kind="stable")}
         places = {each: place for place, each in enumerate(sorted(spelling.keys() - {""}))}
         renumbered = np.array([*(places.get(each, -1) for each in keys), -1], np.int32)
         return type(self)(tuple(map(spelling.__getitem__, places)), renumbered[self.codes])
 
     @cached_property
-    def _keys(self) -> list[str]:
+    def keys(self) -> list[str]:
         return list(map(label_key, self.labels))
 
 
@@ -65,6 +61,10 @@ class Layout:
     target: str
     has_header: bool = True
     decimal: str | None = None
+    positions: tuple[int, ...] = ()
+    """Where each column stood in the sheet, from 0, if blank ones stood between or before them."""
+    per_cent_is_hundredth: bool = True
+    """False in a model of format 1, which reads 12% as 12."""
 
 
 @attrs.frozen(eq=False)
@@ -78,6 +78,8 @@ class Examples:
     weights: Floats | None = None
     notes: list[str] = attrs.field(factory=list)
     """What was guessed or left out in reading."""
+    row_numbers: Ints | None = None
+    """Each row's number in the file, from 1, if some were left out."""
 
     def __attrs_post_init__(self) -> None:
         if not len(self):
@@ -112,6 +114,22 @@ class Examples:
             elif part is not None:
                 digest.update(part.tobytes())
         return digest.hexdigest()
+
+    @cached_property
+    def originals(self) -> Ints | None:
+        """If any rows are copies, in all their cells: for each row, the first that it equals."""
+        mixed = np.zeros(len(self), np.uint64)
+        for column in (self.target, *self.columns.values()):
+            values = column.codes if isinstance(column, Categories) else column
+            # Adding zero makes one pattern of bits for 0.0 and -0.0.
+            mixed += (np.nan_to_num(values, nan=np.inf) + 0.0).view(np.uint64)
+            mixed ^= mixed >> np.uint64(29)
+            mixed *= np.uint64(0x9E3779B97F4A7C15)
+            mixed ^= mixed >> np.uint64(32)
+        if np.diff(np.sort(mixed)).all():
+            return None
+        _, firsts, places = np.unique(mixed, return_index=True, return_inverse=True)
+        return firsts[places]
 
     def strata(self) -> Ints:
         return self.target.astype(np.intp) if self.classes else np.zeros(len(self), np.intp)

@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.utils import check_array
 
 from budwood import Floats
-from budwood_tabular.tables.examples import Categories, label_key
+from budwood_tabular.tables.examples import Categories
+from budwood_tabular.tables.labels import label_key
 
 
 def as_table(X: Any, estimator: Any) -> Any:
@@ -39,6 +40,8 @@ def typed_columns(
 
 
 def _from_series(series: nw.Series[Any], name: str, as_text: bool) -> Floats | Categories:
+    if series.dtype == nw.Duration:
+        return _numbers(series.to_numpy() / np.timedelta64(1, "s"), name)
     if series.dtype.is_temporal():
         raise ValueError(
             f"The column {name!r} holds dates or times. Give it as a number, or drop it."
@@ -51,6 +54,8 @@ def _from_series(series: nw.Series[Any], name: str, as_text: bool) -> Floats | C
 
 
 def _from_array(cells: Any, name: str, as_text: bool) -> Floats | Categories:
+    if cells.dtype == object and (pandas := nw.dependencies.get_pandas()):
+        cells = np.where(pandas.isna(cells), None, cells)  # Which knows its own pd.NA and pd.NaT.
     has_text = cells.dtype.kind in "US" or (
         cells.dtype == object and any(isinstance(cell, str) for cell in cells)
     )

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, ClassVar
 
 import attrs
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from budwood import BudwoodError, Primitive
 from budwood_engine import Formula, Variable, parse_formula
 from budwood_tabular.tables.examples import Categories, Columns
+from budwood_tabular.tables.labels import label_key
 
 
 @attrs.frozen
@@ -37,11 +38,17 @@ class Is(Variable):
         return f"({Variable(self.name)} == {json.dumps(self.label, ensure_ascii=False)})"
 
 
-def values_of(variable: Variable, columns: Columns, fill: float = math.nan) -> NDArray[Any]:
-    """A variable on each row. `fill` is for the empty cells of a variable that names none."""
+def values_of(
+    variable: Variable, columns: Columns, fill: float = math.nan, spellings: Collection[str] = ()
+) -> NDArray[Any]:
+    """A variable on each row.
+
+    `fill` is for the empty cells of a variable that names none, and `spellings` are further keys
+    that count as a label.
+    """
     column = columns[variable.name]
     if isinstance(variable, Is) and isinstance(column, Categories):
-        return column.equals(variable.label)
+        return column.among({label_key(variable.label), *spellings})
     if isinstance(variable, Is) or isinstance(column, Categories):
         holds = "text" if isinstance(column, Categories) else "numbers"
         raise BudwoodError(f"The formula uses {variable}, but {variable.name!r} holds {holds}.")

@@ -37,7 +37,10 @@ class TableOptions(FileOptions):
     )
 
     ignore: tuple[str, ...] = parameter((), help="Columns to leave out.")
-    keep: tuple[str, ...] = parameter((), help="Columns to use though they look like ids or dates.")
+    keep: tuple[str, ...] = parameter(
+        (),
+        help="Columns to use as they are, though they look like ids or dates, or mistyped.",
+    )
     text: tuple[str, ...] = parameter((), help="Columns of numbers to treat as categories.")
     weight: str | None = parameter(None, help="A column that says how much each row counts.")
     class_weight: Literal["balanced"] | None = parameter(

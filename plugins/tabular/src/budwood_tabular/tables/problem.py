@@ -27,6 +27,9 @@ class Tabular(Problem):
     def strata(self) -> Ints:
         return self.examples.strata()
 
+    def originals(self) -> Ints | None:
+        return self.examples.originals
+
     def fingerprint(self) -> str:
         return self.examples.fingerprint()
 
@@ -48,7 +51,6 @@ class Table(Tabular, TableOptions):
 
     @cached_property
     def examples(self) -> Examples:
-
         return read_examples(self)
 
 

@@ -44,7 +44,10 @@ def _class_weights(
         raise BudwoodError("Class weights apply only to classification.")
     if given == "balanced":
         return 1 / np.maximum(np.bincount(indices, weights), 1e-300)[indices]
-    if not isinstance(given, Mapping) or not given.keys() <= set(classes):
+    # As in scikit-learn, a class that these rows lack is a slip only if another has no weight.
+    if not isinstance(given, Mapping) or (
+        given.keys() - set(classes) and set(classes) - given.keys()
+    ):
         raise BudwoodError(f"class_weight must be 'balanced', or a weight by class of {classes}.")
     by_class = np.array([given.get(label, 1) for label in classes], np.float64)
     if not (np.isfinite(by_class).all() and by_class.min() > 0):

@@ -1,14 +1,15 @@
 """Runs programs whose values may be vectors. An output that is a vector is summed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from budwood import BudwoodError, Function, Inputs, Primitive, RandomConstant, Reduction
-from budwood_engine import SUM, Dataset, Graph, GraphSpace, involves_vectors
+from budwood_engine import SUM, Graph, GraphSpace, involves_vectors
 from budwood_engine.evaluation import FUNCTION, MAX_ARITY, NONE, Job, Machine, Tape, aligned_words
 from budwood_engine.jit import call_address, compiled
 from budwood_vector.evaluation.kernels import STRIP, vector_kernels
@@ -34,7 +35,8 @@ _COMPONENTS_IN_A_BATCH = 1 << 23
 
 
 class VectorMachine(Machine):
-    """A machine for float32 columns. Vector constants copy rows of `exemplars`, also by column."""
+    """A machine for float32 columns. Each vector constant copies rows of its `vectors`, also by
+    column."""
 
     least_block = _TILES[0]
 
@@ -42,16 +44,18 @@ class VectorMachine(Machine):
         self,
         primitives: Sequence[Primitive],
         columns: Sequence[NDArray[np.float32]],
-        exemplars: NDArray[np.float32],
+        vectors: Mapping[Any, NDArray[np.float32]],
         threads: int = 1,
     ) -> None:
         if len(columns) > MOST_COMPONENTS:
             raise BudwoodError(
                 f"A vector may have {MOST_COMPONENTS:,} components, not {len(columns):,}."
             )
+        self._exemplars = np.hstack([np.empty((len(columns), 0), np.float32), *vectors.values()])
+        starts = accumulate((each.shape[1] for each in vectors.values()), initial=0)
+        self._first_of = dict(zip(vectors, starts, strict=False))
         super().__init__([*primitives, SUM], columns, threads)
         self.batch = min(self.batch, _COMPONENTS_IN_A_BATCH // len(columns))
-        self._exemplars = exemplars
         self._tile = next((n for n in _TILES if n * len(columns) <= _NUMBERS_IN_A_SLOT), STRIP)
         padded = np.pad(np.array(self.columns), ((0, 0), (0, -self.rows % self._tile)))
         by_tile = padded.reshape(len(columns), -1, self._tile).swapaxes(0, 1)
@@ -63,8 +67,9 @@ class VectorMachine(Machine):
 
     @classmethod
     def for_space(cls, space: GraphSpace, columns: Sequence[NDArray[Any]], threads: int) -> Self:
-        assert isinstance(space.training, Dataset)
-        return cls(space.primitives, columns, space.training.columns, threads)
+        constants = (p for p in space.primitives if isinstance(p, RandomConstant) and p.vector)
+        vectors = {constant: space.vectors_of(constant).columns for constant in constants}
+        return cls(space.primitives, columns, vectors, threads)
 
     def tape(self, graph: Graph) -> Tape:
         return schedule_vectors(graph, self.symbols, self._exemplars, self._tile)
@@ -77,7 +82,8 @@ class VectorMachine(Machine):
         return int(tape.instructions["length"].sum())
 
     def symbol_table(self, primitives: Sequence[Primitive]) -> NDArray[Any]:
-        return np.array([(self._role(p), _kernels(p)) for p in primitives], VECTOR_SYMBOL)
+        rows = ((self._role(p), self._first_of.get(p, 0), _kernels(p)) for p in primitives)
+        return np.array(list(rows), VECTOR_SYMBOL)
 
     def _role(self, primitive: Primitive) -> int:
         if isinstance(primitive, Function | Reduction):

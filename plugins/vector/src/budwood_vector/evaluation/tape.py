@@ -27,8 +27,11 @@ from budwood_vector.evaluation.kernels import STEP_BITS, STRIP
 REDUCTION, VECTOR_INPUT, VECTOR_CONSTANT = range(3, 6)
 """Roles, besides the engine's own."""
 
-VECTOR_SYMBOL = np.dtype([("role", "i8"), ("kernels", "i8", 1 << MAX_ARITY)], align=True)
-"""A primitive's role and, for an operator, its kernel for each choice of constant operands."""
+VECTOR_SYMBOL = np.dtype(
+    [("role", "i8"), ("first", "i8"), ("kernels", "i8", 1 << MAX_ARITY)], align=True
+)
+"""A primitive's role; for a vector constant, where its vectors start among the exemplars; and for
+an operator, its kernel for each choice of constant operands."""
 
 _NARROW_FIELDS = ("out", "first", "second", "third", "length", "result")
 VECTOR_INSTRUCTION = np.dtype(
@@ -129,12 +132,13 @@ def _fold_constants(
         if role == CONSTANT:
             scratch[value.place] = vertex.value
         elif role == VECTOR_CONSTANT:
-            if not 0 <= vertex.value < exemplars.shape[1]:
+            row = symbols[vertex.symbol].first + int(vertex.value)
+            if not (vertex.value >= 0 and 0 <= row < exemplars.shape[1]):
                 raise BudwoodError(
                     "A vector constant's value must be the index of a training case."
                 )
             for component in range(value.length):
-                scratch[value.place + component] = exemplars[component, int(vertex.value)]
+                scratch[value.place + component] = exemplars[component, row]
         else:
             # Computed where the inputs will go, for a whole strip, of which one row is kept.
             a, b, c = operands_of(vertex)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from budwood_study import Study
+from budwood_vector.primitives import AS_PUBLISHED
 from budwood_vector.reproduction.paper import CONFIGURATIONS, FOLDS
 
 
@@ -17,7 +18,8 @@ def protocol(
         name="Validation sets and parsimony pressure",
         problems={name: {**problem, "data": str(path)} for name, path in tables.items()},
         arms={name: {"preset": f"gagne-{name}"} for name in CONFIGURATIONS},
-        recipe=settings,
+        # As in the paper: each E is a training row, and folds are dealt with no regard to copies.
+        recipe={"primitives": AS_PUBLISHED, "split_copies": True, **settings},
         folds=FOLDS,
         repeats=repeats,
         seed=seed,

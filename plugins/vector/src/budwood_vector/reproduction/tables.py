@@ -75,7 +75,6 @@ def downloaded(names: Sequence[str], base_url: str) -> dict[str, Path]:
 
 
 def _fetch(name: str, base_url: str) -> Path:
-
     source = SOURCES[name]
     url = f"{base_url.rstrip('/')}/{source.path}"
     try:

@@ -1,30 +1,43 @@
 """From a grid's cells to columns of numbers or of categories."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from budwood import BudwoodError, Floats, listing
-from budwood_tabular.tables.examples import Categories, label_key
-from budwood_tabular.tables.reading.grid import MISSING, Grid
-
-_GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+(?:{1}\d*)?$"
-_GROUPED_BY = {"point": _GROUPED.format(",", r"\."), "comma": _GROUPED.format(r"\.", ",")}
-"""Numbers with thousands set apart, for each decimal mark."""
+from budwood_tabular.tables.examples import Categories
+from budwood_tabular.tables.labels import MISSING, label_key
+from budwood_tabular.tables.reading.grid import Grid
+from budwood_tabular.tables.reading.numbers import Readings
+from budwood_tabular.tables.reading.rows import (
+    ALSO_WORDS,
+    TYPED_POINT,
+    Expected,
+)
 
 _STRAY_SHARE = 0.05
 _MANY_NUMBERS, _FEW_WORDS = 20, 3
 
+_BOUND = r"^(?:[<>]=?|[≤≥])\s*"
+_MISSING_AMONG_WORDS = [cell for cell in MISSING if cell not in ALSO_WORDS]
+
+_PLAUSIBLE = 30
+"""How many times larger or smaller than in training a number may be. The two marks differ by
+1,000."""
+
 
 def typed_columns(
-    grid: Grid, wanted: Mapping[str, bool | None], decimal: str | None, usual: str | None = None
+    grid: Grid,
+    wanted: Mapping[str, bool | None],
+    decimal: str | None,
+    expected: Expected | None = None,
 ) -> tuple[dict[str, Floats | Categories], str | None]:
     """The wanted columns, and the file's decimal mark if it shows one.
 
     `wanted` says for each whether it is text, or None to let its cells decide. `decimal` is the
-    mark to read by whatever the cells suggest, and `usual` the one if they suggest none.
+    mark to read by whatever the cells suggest.
     """
     positions = {name: position for name, position in grid.positions.items() if name in wanted}
     first = dict(zip(grid.names, next(grid.batches(list(grid.positions.values()))), strict=True))
@@ -34,32 +47,27 @@ def typed_columns(
         raise BudwoodError(
             f"These columns hold neither numbers nor text: {listing(nested)}. Use --ignore."
         )
-    heads = (
-        column.head(1 + 5000 // len(first))
-        for column in first.values()
-        if column.dtype == pl.String
-    )
-    mark = (
-        decimal or _decimal_mark(_bare(pl.concat([pl.Series([""]), *heads], rechunk=True))) or usual
-    )
+    heads = (c.head(1 + 5000 // len(first)) for c in first.values() if c.dtype == pl.String)
+    mark = decimal or Readings.of(pl.concat([pl.Series([""]), *heads], rechunk=True)).evident_mark
 
-    is_typed = {
-        n: first[n].dtype != pl.String and not first[n].dtype.is_numeric() for n in positions
-    }
-    is_text = {n: is_typed[n] if wanted[n] is None else wanted[n] for n in positions}
-    plain = _plain_numbers(grid, {n: p for n, p in positions.items() if not is_text[n]}, mark)
+    def is_text(name: str) -> bool:
+        is_declared = grid.declares_types and not first[name].dtype.is_numeric()
+        return is_declared if wanted[name] is None else bool(wanted[name])
+
+    # A point is plainly a decimal point unless this file, or the model's range, may say otherwise.
+    is_point_plain = mark == "point" or (mark is None and (not expected or grid.separator == ","))
+    numeric = {name: position for name, position in positions.items() if not is_text(name)}
+    plain = _plain_numbers(grid, numeric, is_point_plain, mark == "comma")
     others = {name: position for name, position in positions.items() if name not in plain}
     pieces = zip(*grid.batches(list(others.values())), strict=True) if others else ()
     columns: dict[str, Floats | Categories] = {n: _finite(plain.pop(n), n) for n in list(plain)}
     for name, parts in zip(others, pieces, strict=True):
-        cells = pl.concat(parts).cast(pl.String).str.strip_chars()
-        cells = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
-        if is_text[name]:
-            columns[name] = _categories(cells)
-        else:
-            column = _Column(name, cells, grid.notes)
-            numbers = column.numbers(decimal, mark or ("point" if grid.separator == "," else None))
-            columns[name] = column.typed(numbers, must_be_numbers=wanted[name] is False)
+        column = _Column(name, _as_text(pl.concat(parts)), grid, expected)
+        columns[name] = (
+            column.categories()
+            if is_text(name)
+            else column.typed(decimal, mark, wanted[name] is False)
+        )
     return {name: columns[name] for name in positions}, mark
 
 
@@ -68,44 +76,111 @@ class _Column(NamedTuple):
 
     name: str
     cells: pl.Series
-    notes: list[str]
+    grid: Grid
+    expected: Expected | None
 
-    def numbers(self, decimal: str | None, usual: str | None) -> pl.Series:
-        bare = _bare(self.cells)
-        mark = decimal or _decimal_mark(bare) or usual
-        by_point, by_comma = _read(bare, "point"), _read(bare, "comma")
-        if mark is None and (is_ambiguous := (by_point != by_comma) & bare.str.contains(",")).any():
-            raise BudwoodError(
-                f"In the column {self.name!r}, {self.cells.filter(is_ambiguous)[0]!r} could have a "
-                "decimal comma or thousands set apart. Say which mark is used with --decimal."
+    def categories(self) -> Categories:
+        cells = self._without([""] if self.grid.declares_types else _MISSING_AMONG_WORDS)
+        cells = cells.str.replace(TYPED_POINT, ".", literal=True)
+        labels = cells.drop_nulls().unique().sort()
+        codes = cells.cast(pl.Enum(labels)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        return Categories(tuple(labels.str.normalize("NFC")), codes).merged(label_key)
+
+    def typed(
+        self, decimal: str | None, mark: str | None, must_be_numbers: bool
+    ) -> Floats | Categories:
+        cells, notes = self._without(MISSING), self.grid.notes
+        is_bound = cells.str.contains(_BOUND).fill_null(False)
+        numbers = self._numbers(cells.str.replace(_BOUND, ""), decimal, mark)
+        if must_be_numbers:
+            truths = cells.str.to_lowercase().replace_strict(
+                {"true": 1.0, "false": 0.0}, default=None
             )
-        # A cell that only the other mark makes sense of is unambiguous too.
-        first, second = (by_comma, by_point) if mark == "comma" else (by_point, by_comma)
-        return first if decimal else first.fill_null(second)
-
-    def typed(self, numbers: pl.Series, must_be_numbers: bool) -> Floats | Categories:
-        words = self.cells.filter(numbers.is_null()).drop_nulls()
-        if words.is_empty():
-            return _finite(numbers.to_numpy(), self.name)
-        count = len(numbers) - numbers.null_count()
+            numbers = numbers.fill_null(truths)
+        elif numbers.filter(~is_bound).drop_nulls().n_unique() < _FEW_WORDS:
+            numbers = numbers.set(is_bound, None)  # Then they are brackets, such as <30 and >=30.
+        is_word, is_bound = (
+            numbers.is_null() & cells.is_not_null(),
+            is_bound & numbers.is_not_null(),
+        )
+        words, count = cells.filter(is_word), len(numbers) - numbers.null_count()
         is_stray = len(words) <= max(1, _STRAY_SHARE * (count + len(words))) and count > len(words)
         is_code_for_empty = numbers.n_unique() > _MANY_NUMBERS and words.n_unique() <= _FEW_WORDS
-        row = int(np.argmax((numbers.is_null() & self.cells.is_not_null()).to_numpy())) + 1
-        found = (
-            f"{len(words):,} cell(s) that are not numbers, first {words[0][:40]!r} in row {row:,}"
+        if len(words):
+            found = f"{len(words):,} cell(s) that are not numbers, {self._first(is_word)}"
+            if must_be_numbers and not (is_stray or is_code_for_empty):
+                raise BudwoodError(f"The model needs numbers in {self.name!r}, which has {found}.")
+            if not (is_stray or is_code_for_empty):
+                notes += [f"{self.name!r} is read as text, since it has {found}."] * (
+                    count >= len(words)
+                )
+                return self.categories()
+            notes.append(f"{self.name!r} has {found}. They count as empty.")
+        if is_bound.any():
+            notes.append(
+                f"{self.name!r} has {is_bound.sum():,} cell(s) that give only a bound, "
+                f"{self._first(is_bound)}. Each counts as its bound."
+            )
+        return _finite(numbers.to_numpy(), self.name)
+
+    def _numbers(self, cells: pl.Series, decimal: str | None, mark: str | None) -> pl.Series:
+        readings = Readings.of(
+            cells, not self.expected or self.expected.layout.per_cent_is_hundredth
         )
-        if is_stray or is_code_for_empty:
-            self.notes.append(f"{self.name!r} has {found}. They count as empty.")
-            return _finite(numbers.to_numpy(), self.name)
-        if must_be_numbers:
-            raise BudwoodError(f"The model needs numbers in {self.name!r}, which has {found}.")
-        if count >= len(words):
-            self.notes.append(f"{self.name!r} is read as text, since it has {found}.")
-        return _categories(self.cells)
+        mark = decimal or readings.evident_mark or mark
+        if mark is None and readings.is_ambiguous.any():
+            mark = self._likeliest_mark(readings)
+        return readings.by(mark, strictly=bool(decimal))
+
+    def _likeliest_mark(self, readings: Readings) -> str:
+        """For a file in which every number with a mark is like 1,234 or 1.234."""
+        doubtful = self.cells.filter(readings.is_ambiguous)
+        shown = "comma" if doubtful.str.contains(",").any() else "point"
+        if self.grid.separator == "," and shown == "point":
+            return "point"
+        if self.expected and self.name in self.expected.ranges:
+            low, high = self.expected.ranges[self.name]
+            sizes = max(low, -high, 0) / _PLAUSIBLE, max(-low, high) * _PLAUSIBLE
+            by_mark = {
+                m: readings.by(m).filter(readings.is_ambiguous).abs() for m in Readings._fields
+            }
+            if len(fitting := [m for m in by_mark if by_mark[m].is_between(*sizes).all()]) == 1:
+                value = readings.by(fitting[0]).filter(readings.is_ambiguous)[0]
+                read = f"In {self.name!r}, {doubtful[0]!r} is read as {value:g}"
+                self.grid.notes.append(f"{read}, by the model's range. --decimal overrides this.")
+                return fitting[0]
+        usual = (self.expected and self.expected.layout.decimal) or "point"
+        if shown == usual or (self.grid.separator == "," and usual == "point"):
+            return usual
+        raise BudwoodError(
+            f"In the column {self.name!r}, {doubtful[0]!r} could have a decimal {shown} or "
+            "thousands set apart. Say which mark is used with --decimal."
+        )
+
+    def _without(self, empty: Sequence[str]) -> pl.Series:
+        return self.cells.set(self.cells.str.to_lowercase().is_in(empty).fill_null(False), None)
+
+    def _first(self, among: pl.Series) -> str:
+        row = int(np.argmax(among.to_numpy()))
+        return f"first {self.cells[row][:40]!r} in row {row + 1:,}"
 
 
-def _plain_numbers(grid: Grid, positions: Mapping[str, int], mark: str | None) -> dict[str, Floats]:
+def _as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_float():
+        # A column of whole-number codes turns to floats as soon as one cell is empty.
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return cells.cast(pl.String).str.strip_chars()
+
+
+def _plain_numbers(
+    grid: Grid, positions: Mapping[str, int], is_point_plain: bool, is_comma_plain: bool
+) -> dict[str, Floats]:
     """Those of the columns in which every cell is a plain number or blank. It is the quick way."""
+    marks = {
+        TYPED_POINT: ".",
+        ".": "." if is_point_plain else "?",
+        ",": "." if is_comma_plain else "?",
+    }
     parts: dict[str, list[Floats]] = {name: [] for name in positions}
     for batch in grid.batches(list(positions.values())) if positions else ():
         columns = {name: c for name, c in zip(positions, batch, strict=True) if name in parts}
@@ -116,7 +191,8 @@ def _plain_numbers(grid: Grid, positions: Mapping[str, int], mark: str | None) -
         # End to end, since a call for each of a thousand columns would cost more than the work.
         text = pl.concat([column.cast(pl.String) for column in columns.values()], rechunk=True)
         text = text.str.strip_chars()
-        dotted = text.str.replace_many([".", ","], ["?", "."]) if mark == "comma" else text
+        is_as_it_is = is_point_plain and grid.separator
+        dotted = text if is_as_it_is else text.str.replace_many(marks)
         numbers = dotted.cast(pl.Float64, strict=False)
         is_unread = (numbers.is_null() & (text != "")).fill_null(False).to_numpy()
         by_column = (array.reshape(len(columns), -1) for array in (numbers.to_numpy(), is_unread))
@@ -128,39 +204,8 @@ def _plain_numbers(grid: Grid, positions: Mapping[str, int], mark: str | None) -
     return {name: np.concatenate(parts.pop(name)) for name in list(parts)}
 
 
-def _bare(cells: pl.Series) -> pl.Series:
-    """Without currency and per cent signs or spaces between thousands, and with a plain minus."""
-    return (
-        cells.str.normalize("NFKC")
-        .str.replace_all("[−–]", "-")
-        .str.replace(r"^([-+(]?)[$€£¥] ?| ?[%$€£¥]$", "${1}")
-        .str.replace(r"^\((.+)\)$|^([\d.,]+)-$", "-${1}${2}")
-        .str.replace_all(r"[ '](\d{3})\b", "${1}")
-    )
-
-
-def _read(bare: pl.Series, mark: str) -> pl.Series:
-    thousands, decimal = ",." if mark == "point" else ".,"
-    ungrouped = bare.str.replace_all(thousands, "", literal=True)
-    is_valid = bare.str.contains(_GROUPED_BY[mark]) | ~bare.str.contains(thousands, literal=True)
-    numbers = ungrouped.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
-    return numbers.set(~is_valid.fill_null(True), None)
-
-
-def _decimal_mark(bare: pl.Series) -> str | None:
-    """The mark that makes sense of more cells, if either does."""
-    lead = _read(bare, "comma").null_count() - _read(bare, "point").null_count()
-    return "point" if lead > 0 else "comma" if lead < 0 else None
-
-
 def _finite(array: Floats, name: str) -> Floats:
     if np.isinf(array).any():
         row = int(np.isinf(array).argmax()) + 1
         raise BudwoodError(f"The column {name!r} has an infinite number in row {row:,}.")
     return array
-
-
-def _categories(cells: pl.Series) -> Categories:
-    labels = cells.drop_nulls().unique().sort()
-    codes = cells.cast(pl.Enum(labels)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    return Categories(tuple(labels.str.normalize("NFC")), codes).merged(label_key)

@@ -11,19 +11,20 @@ import polars as pl
 lazy from clevercsv import Detector
 
 from budwood import BudwoodError
-from budwood_tabular.tables.examples import Layout
-from budwood_tabular.tables.limits import check_shape
+from budwood_tabular.tables.limits import MOST_BYTES, check_shape
 from budwood_tabular.tables.options import FileOptions
-from budwood_tabular.tables.reading.grid import (
+from budwood_tabular.tables.reading.grid import Grid, grid_below, grid_of_rows
+from budwood_tabular.tables.reading.heading import Top, find_top
+from budwood_tabular.tables.reading.rows import (
     TOTALS,
-    Grid,
+    Expected,
     Row,
-    find_top,
-    grid_of_rows,
+    as_name,
     looks_numeric,
 )
 
 _SPACES = " "
+_NO_SEPARATOR = "\x1f"
 _NAMED = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "spaces": _SPACES}
 _SAMPLE_LINES = 40
 _SAMPLE_CHARACTERS = 8000
@@ -31,13 +32,15 @@ _SMALL_FILE = 1 << 20
 _BYTES_IN_A_BATCH = 1 << 23
 
 
-def read_delimited(data: bytes, source: str, options: FileOptions, expected: Layout | None) -> Grid:
+def read_delimited(
+    data: bytes, source: str, options: FileOptions, expected: Expected | None
+) -> Grid:
     if data.count(b"\0", 0, 4096) > 8:
         raise BudwoodError(
             f"{source} is not a table, or is in an encoding that --encoding must name."
         )
     data = data.replace(b"\0", b"")  # Fixed-width exports pad their text with these.
-    separator, quote = _dialect(_lines(data), options.separator)
+    separator, quote = _dialect(_lines(data), options.separator, expected)
 
     def rows() -> Iterator[Row]:
         return _rows(_lines(data), separator, quote, source)
@@ -47,10 +50,12 @@ def read_delimited(data: bytes, source: str, options: FileOptions, expected: Lay
     start = 0
     for _ in range(top.line):
         start = data.find(b"\n", start) + 1
-    if len(data) < _SMALL_FILE or not _is_regular(data, start, top.width, separator, quote):
-        return grid_of_rows(rows(), source, options, expected)._replace(separator=separator)
-    batches = partial(_regular_batches, data, start, top.width, separator, source)
-    return top.grid(batches, expected)._replace(separator=separator)
+    if len(data) < _SMALL_FILE or not _is_regular(data, start, top, separator, quote):
+        grid = grid_of_rows(rows, source, options, expected)
+    else:
+        batches = partial(_regular_batches, data, start, top.width, separator, source)
+        grid = grid_below(top, batches, expected)
+    return grid._replace(separator=separator if top.width > 1 else "")
 
 
 def _regular_batches(
@@ -74,21 +79,39 @@ def _lines(data: bytes) -> Iterator[str]:
 
 
 def _rows(lines: Iterable[str], separator: str, quote: str, source: str) -> Iterator[Row]:
+    """Without the name of a source to blame, an open quote is let pass."""
     if separator == _SPACES:
         lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise BudwoodError(
-            f"Line {line:,} of {source} may lack a closing quote: {error}."
-        ) from error
+    csv.field_size_limit(MOST_BYTES)
+    parse = partial(csv.reader, delimiter=separator, quotechar=quote, skipinitialspace=True)
+    taken: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for text in lines:
+            # A quotation mark in a comment opens nothing.
+            is_open = not taken and text.startswith("#") and len(list(parse([text, "\n"]))) == 1
+            taken.append(text)
+            yield text.replace(quote, "") if is_open else text
+
+    def are_whole_rows(texts: list[str], width: int) -> bool:
+        """If the lines of one record are, then it has no cell with line breaks, but a stray
+        quote."""
+        first, *rest = (len(next(parse([t.replace(quote, "")]), ())) for t in texts if t.strip())
+        return 0 < width <= first and sum(cells >= width for cells in rest) > len(rest) / 2
+
+    line, width = 1, 0
+    for cells in parse(remembered()):
+        if len(taken) > 1 and source and are_whole_rows(taken[:_SAMPLE_LINES], width):
+            raise BudwoodError(
+                f"Line {line:,} of {source} opens a quote that it does not close, which would "
+                f"swallow the {len(taken) - 1:,} line(s) after it. Close it, or remove it."
+            )
+        yield Row(line, cells)
+        line, width = line + len(taken), len(cells) or width
+        taken.clear()
 
 
-def _dialect(lines: Iterator[str], given: str | None) -> tuple[str, str]:
+def _dialect(lines: Iterator[str], given: str | None, expected: Expected | None) -> tuple[str, str]:
     """The separator and the quotation mark."""
     if given is not None:
         if len(separator := _NAMED.get(given, given)) != 1 or separator in '"\r\n':
@@ -102,11 +125,12 @@ def _dialect(lines: Iterator[str], given: str | None) -> tuple[str, str]:
     while len(sample) > 3 and sum(map(len, sample)) > _SAMPLE_CHARACTERS:
         sample.pop()
     text = "".join(line[:_SAMPLE_CHARACTERS].rstrip("\r\n") + "\n" for line in sample)
+    if expected and sample and as_name(sample[0]).casefold() in map(str.casefold, expected.is_text):
+        # One column, whose commas and spaces belong to its cells.
+        return _NO_SEPARATOR, '"'
     separator, quote = _detect(text)
     # CleverCSV knows no runs of spaces. They are meant if they set more numbers apart.
-    by_spaces, by_separator = (
-        list(_rows(sample, s, quote, "the file")) for s in (_SPACES, separator)
-    )
+    by_spaces, by_separator = (list(_rows(sample, s, quote, "")) for s in (_SPACES, separator))
     is_even = max(Counter(len(row.cells) for row in by_spaces).values(), default=0) > 0.8 * len(
         sample
     )
@@ -134,15 +158,30 @@ def _numbers(rows: list[Row]) -> int:
     )
 
 
-def _is_regular(data: bytes, start: int, width: int, separator: str, quote: str) -> bool:
+def _is_regular(data: bytes, start: int, top: Top, separator: str, quote: str) -> bool:
     """Whether the rows need no care, so that polars can cut them, many times faster."""
+    width = top.width
     lines = data.count(b"\n", start) + (not data.endswith(b"\n"))
     last_line = data[data.rfind(b"\n", 0, len(data) - 1) + 1 :].decode()
     return (
         separator.isascii()
         and separator != _SPACES
         and data.find(quote.encode(), start) < 0
+        and data.find(b"#", start) < 0
+        and not (top.header and _may_repeat(top.header, separator, data, start))
         and data.count(separator.encode(), start) == lines * (width - 1)
         and b"\n" + separator.encode() * (width - 1) not in data
         and not TOTALS.fullmatch(last_line.strip(separator).partition(separator)[0].strip())
     )
+
+
+def _may_repeat(header: list[str], separator: str, data: bytes, start: int) -> bool:
+    ending = separator.join(header[-2:])
+    spellings = {
+        ending,
+        ending.lower(),
+        ending.upper(),
+        ending.title(),
+        f"{separator} ".join(header[-2:]),
+    }
+    return any(data.find(spelling.encode(), start) >= 0 for spelling in spellings)

@@ -17,6 +17,12 @@ _DATE = re.compile(
 )
 _ID = re.compile(r"(?i:(?:.*[\W_])?(?:id|key)|no\.?|nr\.?|#|index|row|unnamed: 0)|.*[a-z](?:Id|ID)")
 
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_WORDS_FOR_CLASSES = frozenset(
+    ("category", "class", "cluster", "code", "cultivar", "diagnosis", "digit", "group", "kind")
+) | {"label", "method", "segment", "species", "status", "type", "variety"}
+_COUNT = re.compile(r"(?i)count|size|number|(?:^|[\W_])(?:n|num)[\W_]")
+
 _FEW = 20
 _ROWS_TO_JUDGE_BY = 5000
 
@@ -48,6 +54,30 @@ def reason_to_leave_out(name: str, column: Floats | Categories, is_first_and_unn
         or 1e4 < np.nanmin(column) < 1e8
     )
     return "looks like a row id" if is_distinct and is_serial else ""
+
+
+def numbers_sorted_rows(column: Floats | Categories, target: Floats, has_classes: bool) -> bool:
+    """Whether a column only counts the rows of a table that was sorted by its target."""
+    if isinstance(column, Categories) or len(column) < 10 or (column[:100] % 1 != 0).any():
+        return False
+    order = column.argsort()
+    steps, rises = np.diff(column[order]), np.diff(target[order])
+    is_even = (np.diff(order) == 1).all() and np.ptp(steps) == 0
+    if not ((steps >= 1).all() and (is_even or np.mean(steps == 1) > 0.7) and rises.any()):
+        return False
+    if has_classes:
+        return bool(np.count_nonzero(rises) < len(np.unique(target)))
+    # Sorted values rise by fits and starts. A quantity that depends on the column rises evenly.
+    earlier, later = np.abs(rises[:-1]), np.abs(rises[1:])
+    is_fitful = np.mean(np.minimum(earlier, later) <= 0.6 * np.maximum(earlier, later)) > 0.45
+    return bool(((rises >= 0).all() or (rises <= 0).all()) and is_fitful)
+
+
+def names_classes(name: str) -> bool:
+    """Whether a target's name says that its numbers are codes for classes."""
+    return not _WORDS_FOR_CLASSES.isdisjoint(
+        word.lower() for word in _WORD.findall(name)[-2:]
+    ) and not _COUNT.search(name)
 
 
 def near_twins(labels: Sequence[str]) -> tuple[str, str] | None:

@@ -18,6 +18,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from budwood import BudwoodError
 from budwood_tabular import FormulaClassifier, FormulaRegressor, load_model, save_model
+from exports import agree, by_c, by_python, by_sql
 
 QUICK = {"population": 60, "generations": 15, "random_state": 0}
 PRESETS = ["formula", "classic"]
@@ -274,3 +275,19 @@ def test_a_notebook_shows_the_formula_as_text(rng):
     frame = pd.DataFrame({"<b>": rng.normal(size=50)})
     assert "2 * `&lt;b&gt;`" in FormulaRegressor(**QUICK).fit(frame, 2 * frame["<b>"])._repr_html_()
     assert "FormulaRegressor" in FormulaRegressor()._repr_html_()
+
+
+def test_a_term_uses_a_whole_column_of_categories_at_once(rng, tmp_path):
+    factors = dict(
+        zip(["a", 'b"}', "c", "d", "e", "f", "g"], [1, 1.4, 1.9, 2.1, 2.8, 3, 4], strict=True)
+    )
+    frame = pd.DataFrame({"x": rng.uniform(1, 5, 3000), "grade": rng.choice(list(factors), 3000)})
+    y = frame.x * frame.grade.map(factors) + rng.normal(0, 0.05, 3000)
+    found = FormulaRegressor(max_size=25, generations=40, random_state=0).fit(frame, y)
+    assert ("grade{" in found.formula_, found.score(frame, y) > 0.999) == (True, True)
+    save_model(found.model_, tmp_path / "m.json")
+    assert load_model(tmp_path / "m.json") == found.model_
+    for run in (by_python, by_sql, by_c):
+        agree(run(found.model_, frame[:50], tmp_path), found.predict(frame[:50])[:, np.newaxis])
+    again = FormulaRegressor(start=found.formula_, generations=1).fit(frame[:1500], y[:1500])
+    assert again.score(frame, y) > 0.995

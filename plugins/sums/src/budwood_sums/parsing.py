@@ -16,7 +16,7 @@ def parse_sums(
     text: str, primitives: Sequence[Primitive], training: Dataset
 ) -> list[list[Formula]]:
     """The terms of the formula on each line. An input is known by its name, or as it prints."""
-    index_of = {str(variable): index for index, variable in enumerate(training.variables)}
+    index_of = {variable.key: index for index, variable in enumerate(training.variables)}
     for index, variable in enumerate(training.variables):
         index_of.setdefault(variable.name, index)
 

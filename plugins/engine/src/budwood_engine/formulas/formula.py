@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any
 
 import attrs
 
@@ -19,7 +19,15 @@ class Variable:
     """An input of a formula. A subclass may stand for a small expression, and count as one."""
 
     name: str
-    size: ClassVar[int] = 1
+
+    @property
+    def size(self) -> int:
+        return 1
+
+    @property
+    def key(self) -> str:
+        """What it is known by in a formula that was written for other rows of the same table."""
+        return self.name
 
     def __str__(self) -> str:
         is_plain = re.fullmatch(PLAIN_NAME, self.name)

@@ -51,7 +51,9 @@ class Prices(NamedTuple):
         # A term that stands out on a few rows can fit them alone, and explode just past them.
         other = other + self.tail * np.maximum(kurtoses - _NORMAL_KURTOSIS, 0)
         picks = np.maximum((weights.sizes + 1) // 2 - weights.constants, 1)
-        return np.asarray(np.where(weights.is_variable, self.variable, other) + self.choice * picks)
+        # An input that prints as a table of numbers pays for each of them.
+        alone = self.variable * np.maximum((weights.sizes - 1) // 2, 1)
+        return np.asarray(np.where(weights.is_variable, alone, other) + self.choice * picks)
 
 
 def is_step(primitive: Primitive) -> bool:

@@ -62,7 +62,7 @@ def to_c(model: Model) -> str:
     writer = Writer("c", names.__getitem__, "step{}".format)
     scores = [
         _held(f"finite_or({writer.write(formula)}, {fallback})", model.hold.limits)
-        for formula, fallback in zip(model.formulas, fallbacks(model, "NAN"), strict=True)
+        for formula, fallback in zip(model.computed, fallbacks(model, "NAN"), strict=True)
     ]
     definitions = [(_read(v, arguments[v.name], model), name) for v, name in names.items()]
     body = [f"    double {name} = {text};" for text, name in (*definitions, *writer.steps.items())]

@@ -24,7 +24,7 @@ def to_excel(model: Model) -> str:
         return _cell(_width(model) + len(model.classes) + number)
 
     writer: Writer = Writer("excel", lambda v: writer.set_aside(_read(v, model)), working_cell)
-    scores = [writer.write(clamped(formula, model.hold.limits)) for formula in model.formulas]
+    scores = [writer.write(clamped(formula, model.hold.limits)) for formula in model.computed]
     if model.fallbacks:
         scores = [
             f"IFERROR({s},{other!r})" for s, other in zip(scores, model.fallbacks, strict=True)

@@ -25,7 +25,7 @@ def to_latex(model: Model) -> str:
         names, lines = ["z"], [rf"P({_text(str(model.classes[1]))}) &= \frac{{1}}{{1 + e^{{-z}}}}"]
     else:
         names, lines = [_text(model.target)], []
-    for index, (name, formula) in enumerate(zip(names, model.formulas, strict=True)):
+    for index, (name, formula) in enumerate(zip(names, model.computed, strict=True)):
         lines.append(f"{name} &= {writer.write(formula)}")
         if model.proviso(index):
             lines[-1] += rf"\text{{, or }} {_number(model.fallbacks[index])} \text{{ if undefined}}"

@@ -54,7 +54,7 @@ def to_python(model: Model) -> str:
     writer = Writer("python", names.__getitem__, "step{}".format)
     scores = [
         _held(f"finite({writer.write(formula)}, {fallback})", model.hold.limits) + ","
-        for formula, fallback in zip(model.formulas, fallbacks(model, "math.nan"), strict=True)
+        for formula, fallback in zip(model.computed, fallbacks(model, "math.nan"), strict=True)
     ]
     lines = [
         *(f"{name} = {_held(_read(v, model), model.range_held(v))}" for v, name in names.items()),

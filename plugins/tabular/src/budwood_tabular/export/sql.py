@@ -91,7 +91,7 @@ def to_sql(model: Model, table: str = "data") -> str:
     for number, (variable, name) in enumerate(names.items(), 1):
         working |= _read(variable, name, f"budwood_cell{number}", texts[variable.name], model)
     scores = []
-    for index, formula in enumerate(model.formulas):
+    for index, formula in enumerate(model.computed):
         score = writer.write(formula)
         score = f"COALESCE({score}, {model.fallbacks[index]!r})" if model.fallbacks else score
         is_used_again = model.classes or model.hold.limits != UNLIMITED

@@ -34,6 +34,7 @@ from budwood_tabular.models.judging import FLOAT32_NOISE, Judge
 from budwood_tabular.models.model import Candidate, Model, can_be_undefined
 from budwood_tabular.tables.encoding import Input
 from budwood_tabular.tables.examples import Categories
+from budwood_tabular.tables.inputs import spelled_out
 from budwood_tabular.tables.labels import checksum
 from budwood_tabular.tables.problem import Tabular
 
@@ -155,13 +156,16 @@ def _hold(
     is_empirical: bool,
 ) -> Hold:
     """Plain GP is held only where it would otherwise be undefined."""
+    scores = list(map(spelled_out, scores))
     if not (is_empirical or any(map(can_be_undefined, scores))):
         return Hold()
     columns = tuple(name for name in bent_columns(scores) if name in model.ranges)
     if model.classes:
         return Hold(columns)
     ends = float(target.min()), float(target.max())
-    return Hold(columns, limits_for(candidate.formulas[0], columns, model.ranges, ends))
+    return Hold(
+        columns, limits_for(spelled_out(candidate.formulas[0]), columns, model.ranges, ends)
+    )
 
 
 def _unbeaten(candidates: list[Candidate], chosen: int) -> int:

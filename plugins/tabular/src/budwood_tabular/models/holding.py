@@ -84,7 +84,8 @@ def limits_for(
     """Those limits on a prediction that it could otherwise pass.
 
     A target that was never negative is not predicted so. A formula that bends may also meet its
-    columns in a combination that it never saw, and goes at most one range beyond the target's.
+    columns in a combination that it never saw, and keeps within a tenth of the target's range of
+    it.
     """
 
     def range_of(variable: Variable) -> Range:
@@ -93,7 +94,7 @@ def limits_for(
         return ranges[variable.name] if variable.name in held else _ANY_NUMBER
 
     least, greatest = bounds_of(prediction, range_of)
-    span = target[1] - target[0]
+    span = (target[1] - target[0]) / 10
     low, high = rounded_outward((target[0] - span, target[1] + span)) if held else UNLIMITED
     low = max(low, 0.0) if target[0] >= 0 else low
     if not greatest <= high:

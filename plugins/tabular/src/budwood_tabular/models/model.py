@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import attrs
@@ -12,7 +13,7 @@ from budwood import BudwoodError, Floats, Function
 from budwood_engine import Formula, Operator, Variable, is_built_in
 from budwood_tabular.models.holding import UNLIMITED, Hold, Range, clamped
 from budwood_tabular.tables.examples import Categories, Columns, Label, Layout, Task
-from budwood_tabular.tables.inputs import Filled, Is, values_of
+from budwood_tabular.tables.inputs import Filled, Is, spelled_out, values_of
 from budwood_tabular.tables.labels import checksum, label_key, respellings
 lazy from budwood_engine import bounds_of, definition_of, evaluate
 
@@ -73,9 +74,14 @@ class Model:
         return self.front[self.chosen].formulas
 
     @property
+    def computed(self) -> tuple[Formula, ...]:
+        """The formulas with their lookups spelt as tests."""
+        return tuple(map(spelled_out, self.formulas))
+
+    @property
     def written_out(self) -> tuple[Formula, ...]:
         """The formulas with what holds them spelt as `min` and `max`."""
-        held = (self.hold.applied(formula, self.ranges) for formula in self.formulas)
+        held = (self.hold.applied(formula, self.ranges) for formula in self.computed)
         return tuple(clamped(formula, self.hold.limits) for formula in held)
 
     @property
@@ -86,9 +92,9 @@ class Model:
     def size(self) -> int:
         return self.front[self.chosen].size
 
-    @property
+    @cached_property
     def variables(self) -> tuple[Variable, ...]:
-        return tuple(dict.fromkeys(v for formula in self.formulas for v in formula.variables))
+        return tuple(dict.fromkeys(v for formula in self.computed for v in formula.variables))
 
     @property
     def columns_used(self) -> dict[str, bool]:
@@ -148,7 +154,9 @@ class Model:
         self, candidates: Sequence[Candidate], columns: Columns, rows: int, threads: int = 1
     ) -> Floats:
         """The same for several candidates at once, which share what work they can."""
-        formulas = [c.hold.applied(f, self.ranges) for c in candidates for f in c.formulas]
+        formulas = [
+            c.hold.applied(spelled_out(f), self.ranges) for c in candidates for f in c.formulas
+        ]
         inputs = {
             v: values_of(
                 v,

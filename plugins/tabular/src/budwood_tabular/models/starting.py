@@ -4,7 +4,7 @@ import re
 
 from budwood import BudwoodError, Recipe
 from budwood_engine import Formula, Variable
-from budwood_tabular.tables.inputs import Is, parse
+from budwood_tabular.tables.inputs import parse
 
 _PRINTED = re.compile(r"P\(.*?\) = logistic\((.*)\)|(?:score\(.*?\) = |[^=]* = (?!=))?(.*)")
 _HOLDS = re.compile(r'(`[^`]*`|"(?:[^"\\]|\\.)*")|(?:^|, )holding \S.* to .*')
@@ -24,5 +24,5 @@ def starting_from(text: str, recipe: Recipe) -> Recipe:
 
 
 def _by_plain_name(variable: Variable) -> Formula:
-    """A representation knows an input by its name or, for a category, by the test as it prints."""
-    return Formula.of(Variable(str(variable) if isinstance(variable, Is) else variable.name))
+    """A representation knows an input by its key."""
+    return Formula.of(Variable(variable.key))

@@ -1,6 +1,7 @@
 """From typed columns to the scaled numbers that a search runs on. It learns from training rows."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from budwood import Floats, Ints, Scaling
-from budwood_engine import Dataset, Variable, spread
+from budwood_engine import Dataset, Log, Squared, Variable, spread
 from budwood_tabular.tables.examples import Categories, Columns, Examples
-from budwood_tabular.tables.inputs import Filled, Is, values_of
+from budwood_tabular.tables.inputs import Filled, Is, Lookup, values_of
 from budwood_tabular.tables.limits import check_shape
+lazy from budwood_engine import LinearModel, LossKernels
 
 MOST_LABELS = 64
 """Of a column's categories, this many of the most frequent can appear in a formula."""
@@ -19,6 +21,9 @@ MOST_LABELS = 64
 _MOST_TELLING_LABELS = 32
 _TELLING = 4.0
 """So can that many rarer ones, if their targets are this many standard errors from the others'."""
+
+_LABELS_IN_A_LOOKUP = range(4, 13)
+_MOST_CELLS_TO_FIT = 2_000_000
 
 _FAR_FROM_ZERO = 1000
 """A column whose mean is this many deviations from 0 must be shifted to survive float32."""
@@ -52,7 +57,8 @@ def learn_inputs(examples: Examples, training: Ints, scaling: Scaling) -> tuple[
             inputs.append(_numeric_input(name, column, weights, scaling))
     # To a vector of all the columns, which is what "range" is for, even a blank one matters.
     varying = [each for each in inputs if each.scale < math.inf or scaling == "range"]
-    return tuple(varying or inputs[:1] or [Input(Is(name, ""), 0.0, 0.0, math.inf)])
+    found = tuple(varying or inputs[:1] or [Input(Is(name, ""), 0.0, 0.0, math.inf)])
+    return (*found, *_lookups(examples, found, training)) if scaling == "magnitude" else found
 
 
 def encode(examples: Examples, inputs: tuple[Input, ...], rows: Ints) -> Dataset:
@@ -73,6 +79,38 @@ def encode(examples: Examples, inputs: tuple[Input, ...], rows: Ints) -> Dataset
         np.array([each.shift for each in inputs]),
         np.array([each.scale for each in inputs]),
     )
+
+
+def _lookups(examples: Examples, inputs: tuple[Input, ...], training: Ints) -> Iterator[Input]:
+    """For each column of a few categories, their effects in a linear model, as one input.
+
+    So a term can use the whole column at once, where tests would take a term for each category.
+    """
+    tests = Counter(each.variable.name for each in inputs if isinstance(each.variable, Is))
+    names = [name for name, count in tests.items() if count in _LABELS_IN_A_LOOKUP]
+    if not names or len(examples.classes) > 2:
+        return
+    cases = encode(
+        examples, inputs, training[:: 1 + len(training) * len(inputs) // _MOST_CELLS_TO_FIT]
+    )
+    loss = LossKernels(Log() if cases.classes else Squared())
+    model = LinearModel(loss, cases.standardised(), cases.target, cases.row_weights)
+    deviations = np.array(
+        [spread(column, cases.weights)[1] or math.inf for column in cases.columns]
+    )
+    effects = dict(
+        zip(cases.variables, model.fit(ridge=1.0, settled=1e-6)[0, 1:] / deviations, strict=True)
+    )
+    for name in names:
+        own = {v.label: e for v, e in effects.items() if isinstance(v, Is) and v.name == name}
+        # Against the commonest category, which comes first, and with the largest effect as 1.
+        relative = np.array(list(own.values())) - next(iter(own.values()))
+        rounded = np.round(relative / (np.abs(relative).max() or 1), 2).tolist()
+        values = sorted((value, label) for label, value in zip(own, rounded, strict=True) if value)
+        if len(values) > 1:
+            yield Input(
+                Lookup(name, tuple((label, value) for value, label in values)), 0.0, 0.0, 1.0
+            )
 
 
 def _labels(column: Categories, weights: Floats | None) -> Iterator[str]:

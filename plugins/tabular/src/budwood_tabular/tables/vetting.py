@@ -17,7 +17,7 @@ _FEWEST_ROWS = 16
 _TAIL = 30
 """How many of the next values show what the tail is like."""
 
-_WIDE_GAP, _HUGE_GAP = 5.0, 100.0
+_WIDE_GAP, _HUGE_GAP = 4.0, 100.0
 """As ratios of distances from the median. Beyond a merely wide one, a cluster is taken to be
 real."""
 

@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote still opens, predicts as it did, and can be gone on from."""
+"""What each release wrote still opens, predicts as it did, and can be gone on from."""
 
 import shutil
 
@@ -32,6 +32,15 @@ def test_a_model_predicts_as_it_did(model, last_column, budwood, tmp_path):
     lines = budwood("predict", f"model-1-{model}.json", tmp_path / "new.csv").out.splitlines()
     found = [float(line.split(",")[-1]) for line in lines[1:]]
     np.testing.assert_allclose(found, last_column, rtol=1e-14)
+
+
+def test_a_model_of_format_2_predicts_what_its_formula_says(budwood, tmp_path):
+    (tmp_path / "new.csv").write_text(NEW_ROWS)
+    lines = budwood("predict", "model-2.json", tmp_path / "new.csv").out.splitlines()
+    a, b = np.clip([2, 0, -4, 5.43, 900], 1, 9), np.clip([1, 0, 50, 1, -7], -3, 3)
+    side = np.array([-0.97, -0.45, 0.48, 0, -0.97])
+    expected = 2.059 * a * side + 2.968 * a + 2.986 * np.maximum(b, 0) ** 2 + 20.08
+    np.testing.assert_allclose([float(line) for line in lines[1:]], expected, rtol=1e-14)
 
 
 @pytest.mark.parametrize(("kind", "flags"), [("sums", []), ("vectors", ["--target", "side"])])

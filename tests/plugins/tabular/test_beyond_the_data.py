@@ -117,6 +117,7 @@ def test_a_category_never_seen_is_counted(rng, fit, predict):
     found, notes = predict(new, "--mark")
     assert found.unfamiliar.notna().tolist() == [False, True, False, True, False]
     assert "'town' has a category never seen in training in 2 row(s), first 'Mainz'" in notes
+    assert "'town' is empty in 1 row(s)" in notes
 
 
 def test_the_estimator_marks_the_same_rows(rng):

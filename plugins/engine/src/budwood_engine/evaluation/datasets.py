@@ -1,6 +1,6 @@
 """The fitness cases that the engine runs programs on."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import attrs
@@ -83,6 +83,7 @@ class Dataset(Cases):
         """A formula over the scaled columns, rewritten over the variables as the user has them."""
         index_of = {variable: index for index, variable in enumerate(self.variables)}
 
+        @cache
         def scaled(variable: Variable) -> Formula:
             shift, scale = self.shifts[index_of[variable]], self.scales[index_of[variable]]
             if scale == np.inf:

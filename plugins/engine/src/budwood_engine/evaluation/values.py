@@ -1,5 +1,6 @@
 """Formulas on columns, in float64: what a model predicts with."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,7 +25,7 @@ def evaluate(
     def vertex(symbol: int, arguments: list[int], value: float) -> int:
         padded = (*arguments, *[NONE] * MAX_ARITY)[:MAX_ARITY]
         # The sign keeps 0.0 and -0.0 apart, though they compare equal.
-        return vertices.setdefault((symbol, *padded, value, np.signbit(value)), len(vertices))
+        return vertices.setdefault((symbol, *padded, value, math.copysign(1, value)), len(vertices))
 
     def leaf(token: Leaf) -> int:
         if isinstance(token, Variable):

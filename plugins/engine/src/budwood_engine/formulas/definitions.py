@@ -94,10 +94,15 @@ def self_contained(function: Function) -> Function:
 
 def link_formula(link: Link, score: Formula) -> Formula:
     """The prediction that a score stands for."""
+    return _of_link(link).substitute(lambda _: score)
+
+
+@cache
+def _of_link(link: Link) -> Formula:
     definition = definition_of(Function(link.prediction_of, "link", 1))
     if definition is None:
         raise BudwoodError(f"The link {link.name!r} must be made of arithmetic and `math`.")
-    return definition.substitute(lambda _: score)
+    return definition
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -77,7 +78,7 @@ class Formula:
         own = sum(token.size if isinstance(token, Variable) else 1 for token in self.tokens)
         return own + sum(part.size for vector in self.vectors for part in vector.components)
 
-    @property
+    @cached_property
     def variables(self) -> tuple[Variable, ...]:
         formulas = (self, *(part for vector in self.vectors for part in vector.components))
         return tuple({t: None for each in formulas for t in each.tokens if isinstance(t, Variable)})
@@ -97,7 +98,7 @@ class Formula:
         formulas = (self, *(part for vector in self.vectors for part in vector.components))
         return tuple({t: None for each in formulas for t in each.tokens if isinstance(t, Operator)})
 
-    @property
+    @cached_property
     def vectors(self) -> tuple[Vector, ...]:
         return tuple({token: None for token in self.tokens if type(token) is Vector})
 

@@ -78,13 +78,15 @@ def _notes_on_cells(
                 f"{name!r} is outside its training range, {low:g} to {high:g}, in {rows.sum():,} "
                 f"row(s). There the formula {then}."
             )
-        if isinstance(column, Categories) or Variable(name) not in model.variables:
-            continue
-        if empty := np.count_nonzero(np.isnan(column) & is_record):
-            yield (
-                f"{name!r} is empty in {empty:,} row(s), filled with the training median, "
-                f"{model.fills[name]:g}."
-            )
+        if isinstance(column, Categories):
+            is_empty, then = column.codes < 0, "which count as none of its categories"
+        elif Variable(name) in model.variables:
+            is_empty = np.isnan(column)
+            then = f"filled with the training median, {model.fills[name]:g}"
+        else:
+            continue  # The formula itself says what stands in.
+        if empty := np.count_nonzero(is_empty & is_record):
+            yield f"{name!r} is empty in {empty:,} row(s), {then}."
 
 
 def _inert(label: Label) -> Label:

@@ -42,10 +42,10 @@ class Judge:
         totals = np.zeros(len(candidates))
         values = len(self.rows) * len(candidates) * len(candidates[0].formulas)
         for rows in np.array_split(self.rows, -(-values // _VALUES_AT_ONCE)):
-            target = self.examples.target[rows]
-            for index, scores in enumerate(self._scores(candidates, rows)):
-                losses = losses_of(self.loss, scores, target)
-                totals[index] += losses.sum() if weights is None else losses @ weights[rows]
+            end_to_end = np.hstack(list(self._scores(candidates, rows)))
+            target = np.tile(self.examples.target[rows], len(candidates))
+            losses = losses_of(self.loss, end_to_end, target).reshape(len(candidates), -1)
+            totals += losses.sum(axis=1) if weights is None else losses @ weights[rows]
         total_weight = len(self.rows) if weights is None else weights[self.rows].sum()
         return [float(total) for total in np.where(np.isnan(totals), np.inf, totals / total_weight)]
 

@@ -24,12 +24,17 @@ CONTRACTS = {
 QUARTIC, ORDER = {"problem": "quartic"}, {"problem": "unitation"}
 SUMS = {"problem": "table:data=example:diabetes"}
 CLASSES = {"problem": "table:data=example:breast-cancer"}
+FORM = SUMS | {"preset": "form", "representation": {"form": "a + b * bmi^n"}}
 VALIDATED = {"best_of_run": "validation"}
 
 NEEDS = {
     ("representation", "sums"): SUMS,
     ("variation", "edits"): SUMS,
     ("fitness", "fitted-weights"): SUMS,
+    ("representation", "form"): FORM,
+    ("variation", "redraws"): FORM,
+    ("fitness", "fitted-constants"): FORM,
+    ("preset", "form"): FORM,
     ("fitness", "outputs"): QUARTIC,
     ("fitness", "order"): ORDER,
     ("observer", "order-solved"): ORDER,
@@ -61,7 +66,7 @@ def names_of_tests(contract):
 def apply(contract, test, component, settings, tmp_path):
     case = contract()
     case.component, case.settings = component, settings
-    case.penalised = component == "fitted-weights"
+    case.penalised = component in ("fitted-weights", "fitted-constants")
     method = getattr(case, test)
     method(*[tmp_path] * len(inspect.signature(method).parameters))
 

@@ -20,7 +20,8 @@ class TwoClasses(Problem):
 
         target = self.strata().astype(float)
         columns = np.random.default_rng(0).normal(target, size=(2, 60))
-        return Dataset((Variable("a"), Variable("b")), columns, target, classes=2).take(rows)
+        variables = Variable("a"), Variable("b")
+        return Dataset(variables, columns, target, classes=2, exact=columns).take(rows)
 
 
 def problem_for(preset):
@@ -43,6 +44,7 @@ for package in sys.argv[1:]:
             import_module(module.name)
     for preset in (item.name for item, owner in registry.offers("preset") if owner == package):
         recipe = Recipe(problem=problem_for(preset), preset=preset, population=50, generations=3)
-        result = evolve(recipe.replace(seed=0))
+        needs = {"representation": {"form": "k * a + c"}} if preset == "form" else {}
+        result = evolve(recipe.replace(seed=0, **needs))
         assert np.isfinite(result.loss), preset
         print(package, preset, result)

@@ -25,6 +25,7 @@ COMMANDS = {
     "budwood-supply": ["supply size --terminals 32 --leaves 16 --order 4"],
     "budwood-tabular": [
         "fit data.csv --generations 5 --out model.json --report report.html",
+        "fit data.csv --generations 2 --form c",
         "predict model.json data.csv",
         "export model.json --to sql",
     ],

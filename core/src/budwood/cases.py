@@ -6,7 +6,7 @@ import numpy as np
 
 from budwood.arrays import Ints
 
-Scaling = Literal["none", "standard", "range", "magnitude"]
+Scaling = Literal["none", "standard", "range", "magnitude", "exact"]
 
 
 class Cases:

@@ -63,7 +63,7 @@ class Recipe:
     best_of_run: BestOfRun = parameter(help="Which program the run returns.")
     observers: tuple[Observer, ...] = parameter((), help="Watchers, which may stop the run.")
     scaling: Scaling = parameter(
-        "none", help="How a table's columns are scaled: none, standard, range or magnitude."
+        "none", help="How a table's columns are scaled: none, standard, range, magnitude or exact."
     )
     split_copies: bool = parameter(
         False, help="Let copies of a row fall on both sides of a split, as most papers do."

@@ -36,6 +36,7 @@ lazy from budwood_engine.formulas.definitions import (
 )
 lazy from budwood_engine.formulas.derivatives import derivative
 lazy from budwood_engine.formulas.simplifying import INTRODUCED, simplify
+lazy from budwood_engine.scoring.curves import Curve, Estimate
 lazy from budwood_engine.scoring.fitting import LinearModel
 lazy from budwood_engine.scoring.loss_kernels import LossKernels, row_losses
 lazy from budwood_engine.scoring.objective import Objective
@@ -49,9 +50,11 @@ __all__ = [
     "VARIABLES",
     "Binding",
     "Constant",
+    "Curve",
     "Dataset",
     "Definition",
     "ErrorRate",
+    "Estimate",
     "Finalists",
     "Form",
     "Formula",

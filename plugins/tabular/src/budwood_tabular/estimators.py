@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from collections.abc import Mapping
 from html import escape
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from budwood import BudwoodError, Checkpoint, Floats, Interrupted, Ints, Recipe,
 from budwood_engine import likeliest, probabilities
 from budwood_tabular.export import export
 from budwood_tabular.models.finishing import finish
+from budwood_tabular.models.forms import form_layers, measured_rows, with_form
 from budwood_tabular.models.starting import starting_from
 from budwood_tabular.tables.examples import Columns, Examples, Label, Layout
 from budwood_tabular.tables.frames import as_table, typed_columns
@@ -47,6 +49,9 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         best_of_run: Any = None,
         max_seconds: float | None = None,
         start: str | None = None,
+        form: str | None = None,
+        guess: Mapping[str, float] | str | None = None,
+        bounds: Mapping[str, tuple[float | None, float | None]] | str | None = None,
         drop_typos: bool = True,
         warm_start: bool = False,
         n_jobs: int | None = None,
@@ -63,6 +68,9 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         self.best_of_run = best_of_run
         self.max_seconds = max_seconds
         self.start = start
+        self.form = form
+        self.guess = guess
+        self.bounds = bounds
         self.drop_typos = drop_typos
         self.warm_start = warm_start
         self.n_jobs = n_jobs
@@ -72,10 +80,11 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         """Search for a formula. After Ctrl-C the estimator holds the best so far."""
         examples, rows = self._examples(X, y, sample_weight)
         rows, notes = vetted(examples, rows) if self.drop_typos else (rows, [])
-        self.notes_ = notes
         for text in notes:
             warnings.warn(f"{text} drop_typos=False keeps them.", stacklevel=2)
         recipe, checkpoint = self._recipe(examples), None
+        rows, on_gaps = measured_rows(recipe, examples, rows)
+        self.notes_ = notes + on_gaps
         if self.warm_start and hasattr(self, "model_"):
             recipe, checkpoint = self._warmed(recipe, examples, rows)
         try:
@@ -88,6 +97,10 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
     @property
     def formula_(self) -> str:
         return str(self.model_)
+
+    @property
+    def constants_(self) -> Mapping[str, Mapping[str, float | None]]:
+        return self.model_.constants
 
     @property
     def size_(self) -> int:
@@ -146,14 +159,18 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         if self.max_size is not None:
             given["representation"] = {"max_size": self.max_size}
         seed = self.random_state
+        under, over = form_layers(self.form, self.guess, self.bounds)
         recipe = Recipe(
+            under,
             {key: value for key, value in given.items() if value is not None},
+            over,
             problem=InMemory(examples),
             seed=seed
             if isinstance(seed, int | np.integer)
             else check_random_state(seed).randint(2**31),
             threads=effective_n_jobs(self.n_jobs),
         )
+        recipe = recipe if self.form is None else with_form(self.form, recipe)
         return recipe if self.start is None else starting_from(self.start, recipe)
 
     def _warmed(
@@ -240,6 +257,10 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):  # type: ignore[misc]
         Components, as "name:key=value" or as objects.
     start : str
         A formula whose terms the search starts from.
+    form : str
+        A formula of your own, in which each name that is not a column is a constant to fit.
+    guess, bounds : dict
+        Optional, for a form's constants: `{"k": 0.1}` and `{"k": (0, None)}`.
     drop_typos : bool
         Leave out, with a warning, each row with a number so far from the rest that it must be a
         slip.
@@ -253,6 +274,8 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):  # type: ignore[misc]
     Attributes
     ----------
     formula_ : str
+    constants_ : dict
+        For a form, the `value` and the standard `error` of each constant.
     size_ : int
         The formula's operators, variables and constants.
     front_ : list of dict
@@ -294,6 +317,9 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):  # type: ignore[mis
         best_of_run: Any = None,
         max_seconds: float | None = None,
         start: str | None = None,
+        form: str | None = None,
+        guess: Mapping[str, float] | str | None = None,
+        bounds: Mapping[str, tuple[float | None, float | None]] | str | None = None,
         drop_typos: bool = True,
         warm_start: bool = False,
         n_jobs: int | None = None,

@@ -12,7 +12,8 @@ from budwood_engine.formulas.formula import Formula, Variable
 
 
 def _narrowed(columns: NDArray[Any]) -> NDArray[np.float32]:
-    return np.ascontiguousarray(columns, np.float32)
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(columns, np.float32)
 
 
 @attrs.frozen(eq=False)
@@ -30,6 +31,8 @@ class Dataset(Cases):
     weights: Floats | None = None
     shifts: Floats = attrs.field()
     scales: Floats = attrs.field()
+    exact: Floats | None = None
+    """Under the scaling "exact", the columns in float64 too."""
 
     learnt: dict[Any, Any] = attrs.field(init=False, factory=dict, repr=False)
     """For a fitness to keep what it has worked out from these rows, since it is bound many
@@ -53,7 +56,10 @@ class Dataset(Cases):
     def take(self, rows: Ints) -> Self:
         weights = None if self.weights is None else self.weights[rows]
         columns = self.columns.take(rows, axis=1)
-        return attrs.evolve(self, columns=columns, target=self.target[rows], weights=weights)
+        exact = None if self.exact is None else self.exact.take(rows, axis=1)
+        return attrs.evolve(
+            self, columns=columns, target=self.target[rows], weights=weights, exact=exact
+        )
 
     @property
     def row_weights(self) -> Floats:

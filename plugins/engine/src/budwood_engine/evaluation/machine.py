@@ -94,7 +94,8 @@ class Machine:
         """Give each block of rows a copy of `cells`, a row for each result, and add them all up."""
         by_block = cells[np.newaxis].repeat(-(-self.rows // self._block), axis=0)
         self._run(tape, sink, target, weights, by_block)
-        totals: Floats = by_block.sum(axis=0)
+        with np.errstate(over="ignore", invalid="ignore"):  # Such a program simply ranks last.
+            totals: Floats = by_block.sum(axis=0)
         return totals
 
     def _run(

@@ -1,7 +1,7 @@
 """The `outputs` fitness at work, on numbers and on Boolean cases."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from budwood_engine.evaluation.space import GraphSpace
 from budwood_engine.evaluation.tape import Tape
 from budwood_engine.formulas.definitions import link_formula
 from budwood_engine.formulas.formula import Formula
+from budwood_engine.scoring.curves import Estimate
 from budwood_engine.scoring.lines import Lines
 from budwood_engine.scoring.losses import Log, Squared
 from budwood_engine.scoring.objective import Objective
@@ -29,6 +30,9 @@ class Finalists(NamedTuple):
     chosen: int
     start: int | None = None
     """Which is the user's own start, if there was one."""
+    constants: Mapping[str, Estimate] = frozendict()
+    """Those of the chosen formula that have names."""
+    notes: Sequence[str] = ()
 
 
 class FormulaScorer(Scorer):
@@ -38,6 +42,9 @@ class FormulaScorer(Scorer):
 
     max_size: float = np.inf
     """A limit on each formula as it prints, if the representation promises one."""
+
+    is_given: bool = False
+    """True if its formula is the user's own, and so is neither simplified nor held."""
 
     is_empirical: bool = False
     """True if its formulas are built to follow the data, and so are held to the data's range."""

@@ -28,6 +28,7 @@ from budwood.cli import (
 from budwood_tabular import export as exports
 from budwood_tabular.cli.describing import describe_examples, describe_outcome
 from budwood_tabular.export.excel import first_cell
+from budwood_tabular.models.forms import form_layers, has_form, with_form
 from budwood_tabular.models.model import Model
 from budwood_tabular.models.model_file import load_model, save_model
 from budwood_tabular.models.starting import starting_from
@@ -36,8 +37,10 @@ from budwood_tabular.tables.problem import Table
 lazy from budwood_tabular.cli.predictions import predictions_for
 lazy from budwood_tabular.cli.report import report_page
 lazy from budwood_tabular.cli.splitting import split
-lazy from budwood_tabular.models.assessment import assess
+lazy from budwood_tabular.models.assessment import assess, score_on
 lazy from budwood_tabular.models.finishing import finish, loss_of
+
+_TEST_SHARE = 0.2
 
 Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A file, - for standard input, or example:NAME.")
@@ -57,9 +60,15 @@ def fit(
     report: Annotated[Path | None, typer.Option(help="Write a report here, as HTML.")] = None,
     max_size: Annotated[int | None, typer.Option(help="The most nodes in a formula.")] = None,
     start: Annotated[str | None, typer.Option(help="A formula to start the search from.")] = None,
+    form: Annotated[
+        str | None, typer.Option(help="A formula of yours. Names that are not columns are fitted.")
+    ] = None,
+    guess: Annotated[str | None, typer.Option(help="For a form, such as k=0.1,vmax=200.")] = None,
+    bounds: Annotated[str | None, typer.Option(help="For a form, such as k=0..10,vmax=0..")] = None,
     test_share: Annotated[
-        float, typer.Option(help="The share of rows kept from the search, to score the formula on.")
-    ] = 0.2,
+        float | None,
+        typer.Option(help="The share of rows kept to score the formula on: 0.2, or 0 for a form."),
+    ] = None,
     checkpoint: CheckpointFlag = None,
     resume: ResumeFlag = None,
     json: JsonFlag = False,
@@ -69,23 +78,29 @@ def fit(
     DATA is CSV or other delimited text, Excel, Parquet or ARFF, and may be gzipped. A component
     is written NAME:KEY=VALUE,KEY=VALUE; `budwood plugins` lists them.
     """
-    if not 0 <= test_share < 1:
+    if not 0 <= (test_share or 0) < 1:
         raise BudwoodError(f"--test-share must be at least 0 and below 1, not {test_share}.")
     check_outputs(
         [checkpoint or resume, out, report],
         [data, resume if checkpoint != resume and checkpoint else None],
     )
     earlier = Checkpoint.load(resume) if resume else None
+    under, over = form_layers(form, guess, bounds)
     recipe = Recipe(
         earlier.settings if earlier else {},
+        under,
         settings,
+        over,
         {} if max_size is None else {"representation": {"max_size": max_size}},
         problem={"name": Table.name, "data": data, **reading},
     )
+    recipe = recipe if form is None else with_form(form, recipe)
     recipe = recipe if start is None else starting_from(start, recipe)
     recipe = recipe if earlier is None else earlier.split_as_stored(recipe)
     assert isinstance(recipe.problem, Table)
     examples = recipe.problem.examples
+    if test_share is None:
+        test_share = 0 if has_form(recipe) else _TEST_SHARE
     training, test, notes = split(recipe, test_share, earlier)
     examples.notes[:0] = notes
     note(describe_examples(examples))
@@ -103,8 +118,10 @@ def fit(
         "fitted_rows": len(training),
         "test_rows": len(test),
         "formula": str(model),
+        "constants": model.constants,
         "size": model.size,
         "measure": model.measure,
+        "fitted": score_on(training, model, loss_of(result), examples) if model.constants else None,
         "test": assess(model, loss_of(result), examples, training, test) if len(test) else None,
         "front": [{"size": candidate.size, "loss": candidate.loss} for candidate in model.front],
         "columns": list(examples.columns),

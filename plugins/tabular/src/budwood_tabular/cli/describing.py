@@ -59,11 +59,22 @@ def equation(model: Model) -> str:
         for function in model.own_functions
         if function in used and (definition := definition_of(function))
     )
-    return "\n".join([str(model) if model.classes else f"{model.target} = {model}", *definitions])
+    constants = (f"  {name} = {_estimate(**each)}" for name, each in model.constants.items())
+    formula = str(model) if model.classes else f"{model.target} = {model}"
+    return "\n".join([formula, *definitions, *constants])
+
+
+def _estimate(value: Any, error: float | None) -> str:
+    """A value to as many digits as its standard error makes worth reading, and six at least."""
+    if not error:
+        return f"{value:.6g}"
+    digits = 2 + np.log10(max(abs(value) / error, 1))
+    return f"{value:.{np.clip(int(digits) + 1, 6, 15)}g} ± {error:.3g}"
 
 
 def describe_fitting(outcome: Mapping[str, Any]) -> str:
-    rows = f"{outcome['fitted_rows']:,} random rows of the" if outcome["test"] else "all"
+    rows = f"{outcome['fitted_rows']:,} {'random ' * bool(outcome['test'])}rows of the"
+    rows = "all" if outcome["fitted_rows"] == outcome["rows"] else rows
     return (
         f"This model has size {outcome['size']}, and was fitted on {rows} {outcome['rows']:,} "
         f"in {outcome['seconds']:.1f} s with seed {outcome['seed']}."
@@ -71,10 +82,13 @@ def describe_fitting(outcome: Mapping[str, Any]) -> str:
 
 
 def _score_lines(outcome: Mapping[str, Any], model: Model) -> Iterator[str]:
-    if not outcome["test"]:
+    def shown(figures: Mapping[str, float]) -> str:
+        return ", ".join(" ".join(shown_figure(*each, model)) for each in figures.items())
+
+    if outcome["fitted"]:
+        yield f"On those rows: {shown(outcome['fitted'])}."
+    if outcome["test"]:
+        yield f"On the other {outcome['test_rows']:,} rows, which it never saw:"
+        yield from (f"  {name:<9} {shown(figures)}" for name, figures in outcome["test"].items())
+    elif not outcome["fitted"]:
         yield "No rows were left to score it on."
-        return
-    yield f"On the other {outcome['test_rows']:,} rows, which it never saw:"
-    for name, figures in outcome["test"].items():
-        shown = (" ".join(shown_figure(key, value, model)) for key, value in figures.items())
-        yield f"  {name:<9} {', '.join(shown)}"

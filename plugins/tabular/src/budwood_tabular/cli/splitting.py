@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from budwood import Checkpoint, Ints, Recipe, Run, Step, stratified_sample
+from budwood_tabular.models.forms import measured_rows
 from budwood_tabular.tables.problem import Table
 from budwood_tabular.tables.reading.reader import find_column
 from budwood_tabular.tables.vetting import vetted
@@ -42,6 +43,8 @@ def split(recipe: Recipe, test_share: float, earlier: Checkpoint | None) -> Spli
     kept = [find_column(name, list(examples.layout.header), "column") for name in table.keep]
     rows, notes = vetted(examples, every, trusted=kept)
     notes = [f"{text} --keep overrides this." for text in notes]
+    rows, on_gaps = measured_rows(recipe, examples, rows)
+    notes += on_gaps
     training, test, _ = held_out(rows)
     if test_share and len(recipe.distinct_rows(test)[0]) < _FEWEST_TEST_ROWS:
         notes.append(

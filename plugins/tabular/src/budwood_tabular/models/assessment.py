@@ -27,6 +27,13 @@ def assess(
     return {name: summary(loss, v, examples.target[test], weights) for name, v in values.items()}
 
 
+def score_on(rows: Ints, model: Model, loss: Loss, examples: Examples) -> dict[str, float]:
+    """The figures of the formula alone, on rows where it is defined."""
+    values = model.scores(take_rows(examples.columns, rows), len(rows))
+    weights = None if examples.weights is None else examples.weights[rows]
+    return summary(loss, values, examples.target[rows], weights)
+
+
 def baselines(loss: Loss, examples: Examples, training: Ints, test: Ints) -> dict[str, Floats]:
     """Under the search's loss. For classes, the linear model has scikit-learn's default ridge."""
     if len(training) > _MOST_BASELINE_ROWS:

@@ -52,7 +52,7 @@ def finish(result: Result) -> Model:
             "A model needs a table as the problem, and a fitness that gives formulas."
         )
     if not math.isfinite(result.loss):
-        raise BudwoodError("No program was defined on every row. Try protected primitives.")
+        raise _undefined(scorer)
     _compile_for_any_formula(result.recipe.primitives)
     inputs = problem.inputs(result.run.training_rows, result.recipe.scaling)
     shifted = {
@@ -65,27 +65,30 @@ def finish(result: Result) -> Model:
     finalists = scorer.finalists(result.state.archive)
     kept = cache(lambda op: self_contained(op) if isinstance(op, Function) else op)
     scores = [
-        tuple(simplify(formula.with_operators(kept), shifted, noise) for formula in each)
-        for each in finalists.formulas
+        tuple(formula.with_operators(kept) for formula in each) for each in finalists.formulas
     ]
+    if not scorer.is_given:
+        scores = [tuple(simplify(formula, shifted, noise) for formula in each) for each in scores]
     found = [Candidate(tuple(map(scorer.predicting, each)), math.nan) for each in scores]
     model = _knowing_its_columns(found, result, inputs)
     judge = Judge(
         model, problem.examples, result.run.training_rows, scorer.loss, result.run.threads
     )
-    holds = [
-        Hold() if is_law else _hold(each, score, model, target, scorer.is_empirical)
-        for each, score, is_law in zip(found, scores, judge.are_laws(found), strict=True)
-    ]
-    found = [
-        attrs.evolve(c, hold=hold) for c, hold in zip(judge.rounded(found), holds, strict=True)
-    ]
+    if not scorer.is_given:
+        holds = [
+            Hold() if is_law else _hold(each, score, model, target, scorer.is_empirical)
+            for each, score, is_law in zip(found, scores, judge.are_laws(found), strict=True)
+        ]
+        found = [attrs.evolve(c, hold=h) for c, h in zip(judge.rounded(found), holds, strict=True)]
     found = [attrs.evolve(c, loss=loss) for c, loss in zip(found, judge.losses(found), strict=True)]
     chosen = finalists.chosen if result.run.held_out else _unbeaten(found, finalists.chosen)
-    front, chosen = _front(found, chosen, finalists.start, scorer.max_size)
+    front, chosen = _front(found, chosen, finalists.start, scorer)
     model = _only_with_what_it_reads(attrs.evolve(model, front=front, chosen=chosen))
     start = None if finalists.start is None else found[finalists.start]
-    return attrs.evolve(model, notes=_notes_on(start, model))
+    constants = {name: each._asdict() for name, each in finalists.constants.items()}
+    return attrs.evolve(
+        model, constants=constants, notes=[*finalists.notes, *_notes_on(start, model)]
+    )
 
 
 def loss_of(result: Result) -> Loss:
@@ -93,6 +96,12 @@ def loss_of(result: Result) -> Loss:
     scorer = result.run.evaluator.scorer.exact_scorer
     assert isinstance(scorer, FormulaScorer)
     return scorer.loss
+
+
+def _undefined(scorer: FormulaScorer) -> BudwoodError:
+    if scorer.is_given:
+        return BudwoodError("No constants were found that give the form a value on every row.")
+    return BudwoodError("No program was defined on every row. Try protected primitives.")
 
 
 def _compile_for_any_formula(primitives: Sequence[Primitive]) -> None:
@@ -175,16 +184,16 @@ def _unbeaten(candidates: list[Candidate], chosen: int) -> int:
 
 
 def _front(
-    candidates: list[Candidate], chosen: int, start: int | None, max_size: float
+    candidates: list[Candidate], chosen: int, start: int | None, scorer: FormulaScorer
 ) -> tuple[tuple[Candidate, ...], int]:
     """Those within the limit that no smaller one beats, and the search's choice or its equal."""
     within = [
         each
         for each in candidates
-        if math.isfinite(each.loss) and all(formula.size <= max_size for formula in each.formulas)
+        if math.isfinite(each.loss) and all(f.size <= scorer.max_size for f in each.formulas)
     ]
     if not within:
-        raise BudwoodError("No program was defined on every row. Try protected primitives.")
+        raise _undefined(scorer)
     choice = candidates[chosen]
     losses, sizes = np.array([c.loss for c in within]), np.array([c.size for c in within])
     kept = [within[index] for index in pareto_front(losses, sizes)]

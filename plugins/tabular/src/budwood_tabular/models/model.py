@@ -55,6 +55,9 @@ class Model:
     front: tuple[Candidate, ...]
     chosen: int
 
+    constants: Mapping[str, Mapping[str, float | None]] = attrs.field(factory=dict)
+    """For a user's form, the `value` and the standard `error` of each constant."""
+
     origin: Mapping[str, Any] = attrs.field(factory=dict, eq=False)
     """The recipe, the generations completed and the package versions."""
 

@@ -49,6 +49,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "measure": model.measure,
         "chosen": model.chosen,
         "front": list(map(_entry, model.front)),
+        **({"constants": model.constants} if model.constants else {}),
         **model.origin,
     }
     # A line for each key: compact, yet readable and easy to compare.
@@ -136,6 +137,7 @@ def _model(data: dict[str, Any], offered: tuple[Primitive, ...]) -> Model:
         measure=str(data["measure"]),
         front=tuple(front),
         chosen=data["chosen"],
+        constants={name: dict(each) for name, each in data.get("constants", {}).items()},
         origin={key: data[key] for key in ("recipe", "generations", "versions")},
     )
 

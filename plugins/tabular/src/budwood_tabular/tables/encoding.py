@@ -49,7 +49,7 @@ def learn_inputs(examples: Examples, training: Ints, scaling: Scaling) -> tuple[
         column = examples.columns[name][training]
         if isinstance(column, Categories):
             bounds = (0.5, 0.5) if scaling == "range" else (0.0, 1.0)
-            labels = list(_labels(column, weights))
+            labels = list(_labels(column, weights, every=scaling == "exact"))
             if len(labels) == MOST_LABELS:
                 labels += _telling_labels(column, labels, examples, training)
             inputs += [Input(Is(name, label), 0.0, *bounds) for label in labels]
@@ -61,9 +61,11 @@ def learn_inputs(examples: Examples, training: Ints, scaling: Scaling) -> tuple[
     return (*found, *_lookups(examples, found, training)) if scaling == "magnitude" else found
 
 
-def encode(examples: Examples, inputs: tuple[Input, ...], rows: Ints) -> Dataset:
+def encode(
+    examples: Examples, inputs: tuple[Input, ...], rows: Ints, exactly: bool = False
+) -> Dataset:
     check_shape(len(rows), len(inputs), "With a column for each category, the table")
-    scaled = np.empty((len(inputs), len(rows)), np.float32)
+    scaled = np.empty((len(inputs), len(rows)), np.float64 if exactly else np.float32)
     column: Columns = {}
     with np.errstate(over="ignore"):
         for out, (variable, fill, shift, scale) in zip(scaled, inputs, strict=True):
@@ -78,6 +80,7 @@ def encode(examples: Examples, inputs: tuple[Input, ...], rows: Ints) -> Dataset
         None if examples.weights is None else examples.weights[rows],
         np.array([each.shift for each in inputs]),
         np.array([each.scale for each in inputs]),
+        np.asarray(scaled, np.float64) if exactly else None,
     )
 
 
@@ -113,11 +116,11 @@ def _lookups(examples: Examples, inputs: tuple[Input, ...], training: Ints) -> I
             )
 
 
-def _labels(column: Categories, weights: Floats | None) -> Iterator[str]:
+def _labels(column: Categories, weights: Floats | None, every: bool) -> Iterator[str]:
     counts = np.bincount(column.codes + 1, weights, minlength=len(column.labels) + 1)[1:]
     seen = sorted((-n, label) for n, label in zip(counts, column.labels, strict=True) if n)
     # Where two labels cover every row, a test for the rarer says it all.
-    is_exhaustive = len(seen) <= 2 and column.codes.min() >= 0
+    is_exhaustive = not every and len(seen) <= 2 and column.codes.min() >= 0
     return (label for _, label in seen[int(is_exhaustive) : MOST_LABELS])
 
 
@@ -159,6 +162,8 @@ def _median(values: NDArray[Any], weights: Floats | None) -> float:
 def _shift_and_scale(
     values: Floats, weights: Floats | None, scaling: Scaling
 ) -> tuple[float, float]:
+    if scaling == "exact":
+        return 0.0, 1.0
     mean, deviation = spread(values, weights)
     if deviation == 0:
         return mean, math.inf

@@ -34,7 +34,7 @@ class Tabular(Problem):
         return self.examples.fingerprint()
 
     def cases(self, rows: Ints, training: Ints, scaling: Scaling) -> Cases:
-        return encode(self.examples, self.inputs(training, scaling), rows)
+        return encode(self.examples, self.inputs(training, scaling), rows, scaling == "exact")
 
     def inputs(self, training: Ints, scaling: Scaling) -> tuple[Input, ...]:
         """The columns of the search. One run asks several times, so the last answer is kept."""

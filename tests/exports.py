@@ -22,7 +22,7 @@ def expected(model, frame):
     """A row for each of the table's: the prediction, then any probabilities."""
     used = model.columns_used
     scores = model.scores(
-        typed_columns(frame, list(frame), set(used), [name for name in used if used[name]]),
+        typed_columns(frame, list(frame), used),
         len(frame),
     )
     rows = scores.T.tolist()

@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 
 from budwood_tabular import FormulaClassifier, FormulaRegressor, load_model, save_model
 
@@ -53,6 +54,8 @@ def predict(budwood, tmp_path):
         (20_000, "y", [-9999] * 40),
         (20_000, "b", [1e5, -3e6, 4e8, 7e30]),
         (60, "a", [450]),
+        (1000, "y", [3020, 4756, 4757]),
+        (300, "y", [-9999] * 6),
     ],
 )
 def test_mistyped_cells_are_named_and_change_nothing(rows, column, typos, rng, fit, predict):
@@ -96,18 +99,54 @@ def test_a_category_on_20_rows_of_100_000_is_in_the_formula(others, effect, rng)
     np.testing.assert_allclose(found.predict(new), [26 + effect, 26], atol=0.1)
 
 
-def test_a_curved_formula_holds_still_beyond_its_data_and_says_so(rng, fit, predict):
+def test_a_curved_formula_goes_on_gently_beyond_its_data_and_says_so(rng, fit, predict):
     frame = pd.DataFrame({"size": rng.uniform(4, 9, 400), "age": rng.uniform(0, 10, 400)})
     frame["price"] = frame["size"] ** 3 - 5 * frame.age + rng.normal(0, 3, 400)
-    assert "holding size to [4, 9]" in fit(frame, "--test-share", 0)["formula"]
+    assert "size to [4, 9] (slopes " in fit(frame, "--test-share", 0)["formula"]
     found, notes = predict(
         {"size": [9, 58, 4, 0, 6, 6, 6], "age": [5, 5, 5, 5, 5, 20, 900]}, "--mark"
     )
     at_edge, far, at_low_edge, zero, plain, older, oldest = found.prediction
-    assert (far, zero, oldest) == (at_edge, at_low_edge, 0)
+    assert (far - at_edge) / 49 == pytest.approx(np.polyfit(frame["size"], frame.price, 1)[0], 0.02)
+    assert (zero, oldest) == (0, 0)
+    assert at_low_edge == pytest.approx(39, abs=3)
     assert plain - older == pytest.approx(75, rel=0.05)
     assert found.unfamiliar.fillna("").tolist() == ["", "size", "", "size", "", "age", "age"]
     assert "'size' is outside its training range, 4 to 9, in 2 row(s)" in notes
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        lambda s, b: s * (10 + 0.3 * b),
+        lambda s, b: 10 * s + 2 * np.log(s) + b,
+        lambda s, b: 10 * s + 0.1 * b * b,
+        lambda s, b: 100 * s / (0.1 + s) + b,
+    ],
+)
+def test_beyond_its_data_a_formula_is_no_worse_than_a_line(law, rng):
+    X = np.column_stack((rng.lognormal(0, 0.8, 1000), rng.uniform(1, 9, 1000)))
+    y, is_usual = law(*X.T) + rng.normal(0, 0.3, 1000), X[:, 0] < np.quantile(X[:, 0], 0.9)
+    ours, line = (
+        np.abs(each.fit(X[is_usual], y[is_usual]).predict(X[~is_usual]) - y[~is_usual]).mean()
+        for each in (FormulaRegressor(**QUICK), LinearRegression())
+    )
+    assert ours < 1.1 * line
+
+
+def test_slopes_are_saved_with_the_model(rng, tmp_path):
+    frame = plane(200, rng)
+    found = FormulaRegressor(**QUICK).fit(frame[["a", "b"]], frame.y + frame.a * frame.b)
+    save_model(found.model_, tmp_path / "model.json")
+    assert "(slopes " in found.formula_
+    assert load_model(tmp_path / "model.json").hold == found.model_.hold
+
+
+def test_a_count_does_not_grow_exponentially_beyond_its_data(rng):
+    X = rng.uniform(1, 9, (500, 1))
+    found = FormulaRegressor(loss="poisson", **QUICK).fit(X, rng.poisson(np.exp(0.4 * X[:, 0])))
+    assert found.predict([[58]]) < 500
+    assert np.isfinite(found.predict([[3000]]))
 
 
 def test_a_category_never_seen_is_counted(rng, fit, predict):

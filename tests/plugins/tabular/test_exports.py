@@ -96,6 +96,9 @@ def random_model(seed):
         return model
     # As new models are: with no stand-in for what is undefined, and with holds.
     hold = Hold(tuple(NAMES[:5]), UNLIMITED if classes else (-4.0, 6.0))
+    if seed % 4 == 3 and not classes:
+        read = sorted({v.name for v in model.variables} & set(hold.columns))
+        hold = Hold(hold.columns, (-9.0, np.inf), tuple((n, 0.5, -2.0) for n in read), hold.limits)
     front, ranges = (attrs.evolve(model.front[0], hold=hold),), dict.fromkeys(NAMES, (-1.5, 2.5))
     return attrs.evolve(model, fallbacks=(), front=front, ranges=ranges)
 
@@ -114,7 +117,7 @@ def test_sympy_agrees_wherever_every_part_of_the_formula_is_defined():
     compared = 0
     for seed in range(24):
         model, frame = random_model(seed), table(seed)[:6]
-        columns = typed_columns(frame, list(frame), set(frame), [TEXT])
+        columns = typed_columns(frame, list(frame), {name: name == TEXT for name in frame})
         every = [
             part for f in model.written_out for part in f.fold(lambda x: [Formula.of(x)], parts)
         ]

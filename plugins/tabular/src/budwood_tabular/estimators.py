@@ -30,6 +30,7 @@ _RECIPE_SETTINGS = (
     *("preset", "population", "generations", "primitives"),
     *("loss", "selection", "ranking", "best_of_run", "max_seconds"),
 )
+_OVERRIDE = "drop_typos=False keeps them."
 _MOST_ROWS_TO_MERGE = 4096
 """Larger tables are searched by a sample of rows, which merging would skew."""
 
@@ -79,9 +80,9 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search for a formula. After Ctrl-C the estimator holds the best so far."""
         examples, rows = self._examples(X, y, sample_weight)
-        rows, notes = vetted(examples, rows) if self.drop_typos else (rows, [])
+        rows, notes = vetted(examples, rows, _OVERRIDE) if self.drop_typos else (rows, [])
         for text in notes:
-            warnings.warn(f"{text} drop_typos=False keeps them.", stacklevel=2)
+            warnings.warn(text, stacklevel=2)
         recipe, checkpoint = self._recipe(examples), None
         rows, on_gaps = measured_rows(recipe, examples, rows)
         self.notes_ = notes + on_gaps
@@ -139,7 +140,7 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         names = tuple(getattr(self, "feature_names_in_", [f"x{i}" for i in range(table.shape[1])]))
         target, classes = self._target(y)
         examples = Examples(
-            typed_columns(table, names, set(names)),
+            typed_columns(table, names, dict.fromkeys(names)),
             Layout(names, name if name and isinstance(name, str) else "y"),
             target,
             classes,
@@ -206,10 +207,7 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self, "model_")
         table = as_table(X, self)
         validate_data(self, table, reset=False, skip_check_array=True)
-        used = self.model_.columns_used
-        columns = typed_columns(
-            table, self.model_.layout.header, used, [n for n in used if used[n]]
-        )
+        columns = typed_columns(table, self.model_.layout.header, self.model_.columns_used)
         return columns, table.shape[0]
 
     def __getstate__(self) -> dict[str, Any]:

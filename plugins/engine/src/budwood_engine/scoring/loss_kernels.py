@@ -208,6 +208,10 @@ def row_losses(loss: Loss, scores: Floats, target: Floats) -> Floats:
     return -log_probabilities(scores)[target.astype(np.intp), np.arange(len(target))]
 
 
+_LEAST_PULL = 0.1
+"""As a share of the loss's mean slope from the target. That of a convex loss is never below 1."""
+
+
 def _by_differences(value: Callable[..., float], is_direct: bool) -> Callable[..., Any]:
     """Derivatives that suit a kink too. `is_direct` says that the score is the prediction.
 
@@ -225,6 +229,12 @@ def _by_differences(value: Callable[..., float], is_direct: bool) -> Callable[..
         arm = max(abs(score - middle), reach if is_direct else 0.1)
         rise = slope(own, middle + arm, target, blur) - slope(own, middle - arm, target, blur)
         here = slope(own, score, target, blur)
+        if is_direct:
+            # A loss that flattens out gives a far row no pull at all, and a fit no way to start.
+            over, under = value(own, target + arm, target), value(own, target - arm, target)
+            least = _LEAST_PULL * (over + under - 2.0 * value(own, target, target)) / arm
+            if rise < least < math.inf:
+                return least / 2.0 * (score - target) / arm, least / (2.0 * arm)
         # Where that fails, as on a loss that is not convex, take a step as long as the arm.
         return here, rise / (2.0 * arm) if 0.0 < rise < math.inf else abs(here) / arm
 

@@ -74,6 +74,7 @@ def _notes_on_cells(
         elif rows is not None:
             low, high = model.ranges[name]
             then = "is held at the edge" if name in model.hold.columns else "extrapolates"
+            then += ", and goes on by its slopes" * any(name == s[0] for s in model.hold.slopes)
             yield (
                 f"{name!r} is outside its training range, {low:g} to {high:g}, in {rows.sum():,} "
                 f"row(s). There the formula {then}."

@@ -41,8 +41,7 @@ def split(recipe: Recipe, test_share: float, earlier: Checkpoint | None) -> Spli
     ):
         return held_out(every)
     kept = [find_column(name, list(examples.layout.header), "column") for name in table.keep]
-    rows, notes = vetted(examples, every, trusted=kept)
-    notes = [f"{text} --keep overrides this." for text in notes]
+    rows, notes = vetted(examples, every, "--keep overrides this.", trusted=kept)
     rows, on_gaps = measured_rows(recipe, examples, rows)
     notes += on_gaps
     training, test, _ = held_out(rows)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from budwood import BudwoodError
 from budwood_engine import Variable
 from budwood_tabular.export.writer import Writer
-from budwood_tabular.models.holding import clamped
+from budwood_tabular.models.holding import UNLIMITED, clamped
 from budwood_tabular.models.model import Model
 from budwood_tabular.tables.examples import Label
 from budwood_tabular.tables.inputs import Is
@@ -75,7 +75,7 @@ def _read(variable: Variable, model: Model) -> str:
     written = f"IFERROR(VALUE({plain}),{model.fill_for(variable)!r})"
     number = f"IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{cell}*1,{written})"
     low, high = model.range_held(variable)
-    return f"MIN(MAX({number},{low!r}),{high!r})" if variable.name in model.hold.columns else number
+    return f"MIN(MAX({number},{low!r}),{high!r})" if (low, high) != UNLIMITED else number
 
 
 def _is_key(text: str, key: str) -> str:

@@ -4,7 +4,7 @@ from budwood_engine import Variable
 from budwood_tabular.export.writer import Writer
 from budwood_tabular.models.holding import UNLIMITED
 from budwood_tabular.models.model import Model
-from budwood_tabular.tables.inputs import Filled, Is
+from budwood_tabular.tables.inputs import Filled, Is, Unheld
 
 _BY_NAME = r"\operatorname{{\detokenize{{NAME}}}}\left(...\right)"
 
@@ -39,6 +39,8 @@ def to_latex(model: Model) -> str:
 
 def _variable(variable: Variable) -> str:
     name = _text(variable.name)
+    if isinstance(variable, Unheld):
+        return rf"{name}_{{\text{{not held}}}}"
     if isinstance(variable, Is):
         return rf"\left[{name} = {_text(variable.label)}\right]"
     if isinstance(variable, Filled):

@@ -171,13 +171,17 @@ def _read(variable: Variable, name: str, cell: str, text: str, model: Model) -> 
     # PostgreSQL casts a truth value to nothing but text, and SQLite's text may lack a last digit.
     may_be_truth = low >= 0 and high <= 1 if variable.name in model.ranges else True
     exponent = "e-2" if model.layout.per_cent_is_hundredth else ""
-    missing = ", ".join(map(_literal, MISSING))
+    missing, column = ", ".join(map(_literal, MISSING)), f"t.{_name(variable.name)}"
     per_cent = _double(f"REPLACE({text}, '%', '{exponent}')")
     number = (
         f"CASE WHEN COALESCE({text}, '') IN ({missing}) THEN {model.fill_for(variable)!r}"
         + f" WHEN {text} = 'true' THEN 1 WHEN {text} = 'false' THEN 0" * may_be_truth
+        # SQLite would take other text, such as $8,200, for 0 or for its first digits.
+        + f" WHEN LTRIM({text}, '0123456789.e+-%') <> '' OR LTRIM({text}, '.e+-%') = '' THEN NULL"
         + f" WHEN {text} LIKE '%!%' ESCAPE '!' THEN {per_cent}"
-        + f" ELSE {_double(text if may_be_truth else f't.{_name(variable.name)}')} END"
+        + f" WHEN {text} = LOWER(CAST({column} AS TEXT)) THEN {_double(column)}"
+        * (not may_be_truth)
+        + f" ELSE {_double(text)} END"
     )
     within = f"CASE WHEN ABS({cell}) < {_TINY} THEN 0 WHEN ABS({cell}) <= {_HUGE} THEN {cell} END"
     return {cell: number, name: _clamped(cell, model.range_held(variable), within)}

@@ -32,6 +32,7 @@ from budwood_engine import (
 from budwood_tabular.models.holding import Hold, bent_columns, limits_for, rounded_outward
 from budwood_tabular.models.judging import FLOAT32_NOISE, Judge
 from budwood_tabular.models.model import Candidate, Model, can_be_undefined
+from budwood_tabular.models.slopes import with_slopes
 from budwood_tabular.tables.encoding import Input
 from budwood_tabular.tables.examples import Categories
 from budwood_tabular.tables.inputs import spelled_out
@@ -76,13 +77,15 @@ def finish(result: Result) -> Model:
     )
     if not scorer.is_given:
         holds = [
-            Hold() if is_law else _hold(each, score, model, target, scorer.is_empirical)
-            for each, score, is_law in zip(found, scores, judge.are_laws(found), strict=True)
+            Hold() if is_law else _hold(each, model, target, scorer.is_empirical)
+            for each, is_law in zip(found, judge.are_laws(found), strict=True)
         ]
         found = [attrs.evolve(c, hold=h) for c, h in zip(judge.rounded(found), holds, strict=True)]
     found = [attrs.evolve(c, loss=loss) for c, loss in zip(found, judge.losses(found), strict=True)]
     chosen = finalists.chosen if result.run.held_out else _unbeaten(found, finalists.chosen)
     front, chosen = _front(found, chosen, finalists.start, scorer)
+    if scorer.is_empirical and not model.classes:
+        front = tuple(with_slopes(front, judge))
     model = _only_with_what_it_reads(attrs.evolve(model, front=front, chosen=chosen))
     start = None if finalists.start is None else found[finalists.start]
     constants = {name: each._asdict() for name, each in finalists.constants.items()}
@@ -159,22 +162,19 @@ def _only_with_what_it_reads(model: Model) -> Model:
 
 def _hold(
     candidate: Candidate,
-    scores: Sequence[Formula],
     model: Model,
     target: Floats,
     is_empirical: bool,
 ) -> Hold:
     """Plain GP is held only where it would otherwise be undefined."""
-    scores = list(map(spelled_out, scores))
+    scores = list(map(spelled_out, candidate.formulas))
     if not (is_empirical or any(map(can_be_undefined, scores))):
         return Hold()
     columns = tuple(name for name in bent_columns(scores) if name in model.ranges)
     if model.classes:
         return Hold(columns)
     ends = float(target.min()), float(target.max())
-    return Hold(
-        columns, limits_for(spelled_out(candidate.formulas[0]), columns, model.ranges, ends)
-    )
+    return Hold(columns, limits_for(scores[0], columns, model.ranges, ends))
 
 
 def _unbeaten(candidates: list[Candidate], chosen: int) -> int:

@@ -1,8 +1,8 @@
 """What an empirical formula does beyond its data.
 
 A column that the formula bends is held at the edge of its training range, in all of its terms:
-those often cancel, so that one going on alone would run wild. A column that only enters straight
-goes on.
+those often cancel, so that one going on alone would run wild. From there the prediction may go on
+in a straight line. A column that only enters straight goes on.
 """
 
 import math
@@ -11,7 +11,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import NamedTuple
 
 from budwood_engine import FUNCTIONS, Formula, Leaf, Operator, Variable
-from budwood_tabular.tables.inputs import Is
+from budwood_tabular.tables.inputs import Filled, Is, Unheld
 lazy from budwood_engine import bounds_of
 
 type Range = tuple[float, float]
@@ -28,26 +28,53 @@ class Hold(NamedTuple):
     columns: tuple[str, ...] = ()
     limits: Range = UNLIMITED
 
+    slopes: tuple[tuple[str, float, float], ...] = ()
+    """For some held columns, how the prediction goes on below the range and above it."""
+    before_slopes: Range = UNLIMITED
+    """The limits of the result to which those are added."""
+
     def applied(self, formula: Formula, ranges: Mapping[str, Range]) -> Formula:
         """The formula with the holds on its columns written out."""
 
         def held(variable: Variable) -> Formula:
-            is_held = variable.name in self.columns
+            is_held = variable.name in self.columns and not isinstance(variable, Unheld)
             return clamped(Formula.of(variable), ranges[variable.name] if is_held else UNLIMITED)
 
         return formula.substitute(held) if self.columns else formula
 
+    def going_on(
+        self, formula: Formula, ranges: Mapping[str, Range], fills: Mapping[str, float]
+    ) -> Formula:
+        """The formula with its slopes written out."""
+        if not self.slopes:
+            return formula
+        fills = {**fills, **{v.name: v.fill for v in formula.variables if isinstance(v, Filled)}}
+        formula = clamped(formula, self.before_slopes)
+        for name, *slopes in self.slopes:
+            for side, slope, edge in zip(("min", "max"), slopes, ranges[name], strict=True):
+                if slope:
+                    distance = Formula.of(Unheld(name, fills[name])).affine(-edge, 1)
+                    beyond = Formula.call(side, distance, 0).affine(0, slope)
+                    formula = Formula.call("add", formula, beyond)
+        return formula
+
     def in_words(self, ranges: Mapping[str, Range]) -> str:
         """The clause that ends a printed formula, or nothing."""
-        low, high = map(Formula.of, self.limits)
+
+        def listed(numbers: Sequence[float]) -> str:
+            return ", ".join(str(Formula.of(number)) for number in numbers)
+
+        slopes = {name: f" (slopes {listed(both)})" for name, *both in self.slopes}
         parts = [
-            f"{Variable(name)} to [{', '.join(str(Formula.of(end)) for end in ranges[name])}]"
+            f"{Variable(name)} to [{listed(ranges[name])}]{slopes.get(name, '')}"
             for name in self.columns
         ]
-        if self.limits[1] < math.inf:
-            parts.append(f"the result to [{low}, {high}]")
-        elif self.limits != UNLIMITED:
-            parts.append(f"the result to at least {low}")
+        results = {"result before slopes": self.before_slopes, "result": self.limits}
+        for what, limits in results.items():
+            if limits[1] < math.inf:
+                parts.append(f"the {what} to [{listed(limits)}]")
+            elif limits != UNLIMITED:
+                parts.append(f"the {what} to at least {listed(limits[:1])}")
         return f"holding {', '.join(parts)}" if parts else ""
 
 

@@ -54,7 +54,7 @@ class Judge:
         """Whether each is right on every row, the small ones too, but for rounding."""
         if self.examples.classes:
             return [False] * len(candidates)
-        rows = self._some_rows
+        rows = self.some_rows
         target = self.examples.target[rows]
         errors = np.abs(self._scores(candidates, rows)[:, 0] - target)
         typical = np.median(np.abs(target - np.median(target))) or spread(target)[1]
@@ -70,7 +70,7 @@ class Judge:
 
     def rounded(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Each candidate with the fewest digits that leave its predictions as good as unchanged."""
-        rows = self._some_rows
+        rows = self.some_rows
         exact, target = self._scores(candidates, rows), self.examples.target[rows]
         if self.examples.classes:
             allowed = np.full(len(candidates), _HARMLESS_CHANGE)
@@ -95,7 +95,7 @@ class Judge:
         return settled
 
     @property
-    def _some_rows(self) -> Ints:
+    def some_rows(self) -> Ints:
         weights = self.examples.weights
         rows = self.rows if weights is None else self.rows[weights[self.rows] > 0]
         return rows[:: -(-len(rows) // _SOME_ROWS)]

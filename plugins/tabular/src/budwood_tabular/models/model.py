@@ -13,7 +13,7 @@ from budwood import BudwoodError, Floats, Function
 from budwood_engine import Formula, Operator, Variable, is_built_in
 from budwood_tabular.models.holding import UNLIMITED, Hold, Range, clamped
 from budwood_tabular.tables.examples import Categories, Columns, Label, Layout, Task
-from budwood_tabular.tables.inputs import Filled, Is, spelled_out, values_of
+from budwood_tabular.tables.inputs import Filled, Is, Unheld, spelled_out, values_of
 from budwood_tabular.tables.labels import checksum, label_key, respellings
 lazy from budwood_engine import bounds_of, definition_of, evaluate
 
@@ -78,8 +78,12 @@ class Model:
 
     @property
     def computed(self) -> tuple[Formula, ...]:
-        """The formulas with their lookups spelt as tests."""
-        return tuple(map(spelled_out, self.formulas))
+        """The formulas with their lookups spelt as tests, and with their slopes."""
+        return self._computed(self.front[self.chosen])
+
+    def _computed(self, candidate: Candidate) -> tuple[Formula, ...]:
+        plain = map(spelled_out, candidate.formulas)
+        return tuple(candidate.hold.going_on(each, self.ranges, self.fills) for each in plain)
 
     @property
     def written_out(self) -> tuple[Formula, ...]:
@@ -115,7 +119,8 @@ class Model:
         return variable.fill if isinstance(variable, Filled) else self.fills[variable.name]
 
     def range_held(self, variable: Variable) -> Range:
-        return self.ranges[variable.name] if variable.name in self.hold.columns else UNLIMITED
+        is_held = variable.name in self.hold.columns and not isinstance(variable, Unheld)
+        return self.ranges[variable.name] if is_held else UNLIMITED
 
     def spellings(self, variable: Is) -> list[str]:
         """The keys that count as a label: its own, and any respelling that is no other label's."""
@@ -130,12 +135,14 @@ class Model:
         for name in self.columns_used:
             column = columns[name]
             if isinstance(column, Categories) and name in self.labels:
-                tests = (v for v in self.variables if isinstance(v, Is) and v.name == name)
-                known = self.labels[name] | {
-                    checksum(key) for v in tests for key in self.spellings(v)
-                }
+                tests = [v for v in self.variables if isinstance(v, Is) and v.name == name]
+                matched = {key for v in tests for key in self.spellings(v)}
+                # Any respelling will do for a label that the formula does not test for.
+                untested = self.labels[name] - {checksum(label_key(v.label)) for v in tests}
                 new = {
-                    k for k in column.keys if known.isdisjoint(map(checksum, (k, *respellings(k))))
+                    key
+                    for key in set(column.keys) - matched
+                    if untested.isdisjoint(map(checksum, (key, *respellings(key))))
                 }
                 found[name] = column.among(new)
             elif not isinstance(column, Categories) and name in self.ranges:
@@ -157,9 +164,7 @@ class Model:
         self, candidates: Sequence[Candidate], columns: Columns, rows: int, threads: int = 1
     ) -> Floats:
         """The same for several candidates at once, which share what work they can."""
-        formulas = [
-            c.hold.applied(spelled_out(f), self.ranges) for c in candidates for f in c.formulas
-        ]
+        formulas = [c.hold.applied(f, self.ranges) for c in candidates for f in self._computed(c)]
         inputs = {
             v: values_of(
                 v,

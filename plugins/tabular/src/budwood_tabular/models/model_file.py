@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import warnings
 from collections.abc import Sequence
 from itertools import starmap
 from pathlib import Path
@@ -10,7 +11,15 @@ from typing import Any
 
 import attrs
 
-from budwood import BudwoodError, Function, Primitive, atomic_write, build_primitives, listing
+from budwood import (
+    BudwoodError,
+    Function,
+    Primitive,
+    atomic_write,
+    build_primitives,
+    installed,
+    listing,
+)
 from budwood.cli import to_json
 from budwood_engine import (
     ARGUMENTS,
@@ -20,7 +29,7 @@ from budwood_engine import (
     is_built_in,
     parse_formula,
 )
-from budwood_tabular.models.holding import UNLIMITED, Hold
+from budwood_tabular.models.holding import UNLIMITED, Hold, Range
 from budwood_tabular.models.model import Candidate, Model
 from budwood_tabular.tables.examples import Layout
 from budwood_tabular.tables.inputs import parse
@@ -35,6 +44,14 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     if clashing := [each.name for each in functions if each.name in FUNCTIONS]:
         raise BudwoodError(f"A function of your own needs a name other than {listing(clashing)}.")
     defined = {f.name: _described(f, formula) for f in functions if (formula := definition_of(f))}
+    if needed := [
+        f.name for f in functions if f.name not in defined and not installed().is_offered(f)
+    ]:
+        warnings.warn(
+            f"No formula can state {listing(needed)}, so the model will load only where a plugin "
+            "offers that primitive.",
+            stacklevel=2,
+        )
     data = {
         "format": FORMAT,
         "version": VERSION,
@@ -87,12 +104,23 @@ def _entry(candidate: Candidate) -> dict[str, Any]:
     return entry | ({} if candidate.hold == Hold() else {"hold": candidate.hold._asdict()})
 
 
-def _hold(columns: Sequence[str] = (), limits: Sequence[float | None] = (None, None)) -> Hold:
-    low, high = (
-        no_limit if end is None else float(end)
-        for end, no_limit in zip(limits, UNLIMITED, strict=True)
-    )
-    return Hold(tuple(columns), (low, high))
+def _hold(
+    columns: Sequence[str] = (),
+    limits: Sequence[float | None] = (None, None),
+    slopes: Sequence[tuple[str, float, float]] = (),
+    before_slopes: Sequence[float | None] = (None, None),
+) -> Hold:
+    def ends(given: Sequence[float | None]) -> Range:
+        pairs = zip(given, UNLIMITED, strict=True)
+        low, high = (no_limit if end is None else float(end) for end, no_limit in pairs)
+        if not low <= high:
+            raise ValueError("a range ends before it starts")
+        return low, high
+
+    if not all(name in columns and math.isfinite(a + b) for name, a, b in slopes):
+        raise ValueError("a slope is not finite, or not of a column that is held")
+    read = tuple((name, float(below), float(above)) for name, below, above in slopes)
+    return Hold(tuple(columns), ends(limits), read, ends(before_slopes))
 
 
 def _upgraded(data: dict[str, Any]) -> dict[str, Any]:
@@ -155,11 +183,15 @@ def _checked(model: Model) -> Model:
         raise ValueError("the number of formulas does not match the classes")
     if not all(map(math.isfinite, (*model.fallbacks, *model.fills.values()))):
         raise ValueError("a stand-in value is not finite")
-    ranges = (*model.ranges.values(), *(candidate.hold.limits for candidate in model.front))
-    if not all(low <= high for low, high in ranges):
+    if not all(low <= high for low, high in model.ranges.values()):
         raise ValueError("a range ends before it starts")
     if not all(name in model.ranges for each in model.front for name in each.hold.columns):
         raise ValueError("a column is held to a range that is not given")
+    for each in model.front:
+        if not {name for name, *_ in each.hold.slopes} <= {
+            v.name for v in each.formulas[0].variables
+        }:
+            raise ValueError("a slope is of a column that the formula does not read")
     positions = model.layout.positions
     if positions and [type(position) for position in positions] != [int] * len(model.layout.header):
         raise ValueError("the columns' positions are not a whole number each")

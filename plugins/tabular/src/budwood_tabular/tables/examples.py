@@ -43,6 +43,18 @@ class Categories:
         renumbered = np.array([*(places.get(each, -1) for each in keys), -1], np.int32)
         return type(self)(tuple(map(spelling.__getitem__, places)), renumbered[self.codes])
 
+    def notes_on_case(self, name: str) -> list[str]:
+        """If two common labels differ only in case, as genotypes do, a note that they are one."""
+        counts = np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
+        seen: dict[str, str] = {}
+        for label in (self.labels[i] for i in np.flatnonzero(counts >= max(5, len(self) / 50))):
+            if (
+                other := seen.setdefault(label_key(label), plainly_spaced(label))
+            ) != plainly_spaced(label):
+                advice = "If they are not, rename one."
+                return [f"In {name!r}, {other!r} and {label!r} count as one label. {advice}"]
+        return []
+
     @cached_property
     def keys(self) -> list[str]:
         return list(map(label_key, self.labels))
@@ -117,9 +129,16 @@ class Examples:
 
     @cached_property
     def originals(self) -> Ints | None:
-        """If any rows are copies, in all their cells: for each row, the first that it equals."""
+        """If any rows are copies, but for a count of the rows: for each, the first that it
+        equals."""
+        others = [column for column in self.columns.values() if not counts_rows(column)]
+        # Among measurements, a match is no chance. Among a few levels it is, and a count may
+        # matter.
+        are_measured = any(
+            not isinstance(c, Categories) and (c[:100] % 1 > 0).any() for c in others
+        )
         mixed = np.zeros(len(self), np.uint64)
-        for column in (self.target, *self.columns.values()):
+        for column in (self.target, *(others if are_measured else self.columns.values())):
             values = column.codes if isinstance(column, Categories) else column
             # Adding zero makes one pattern of bits for 0.0 and -0.0.
             mixed += (np.nan_to_num(values, nan=np.inf) + 0.0).view(np.uint64)
@@ -133,6 +152,15 @@ class Examples:
 
     def strata(self) -> Ints:
         return self.target.astype(np.intp) if self.classes else np.zeros(len(self), np.intp)
+
+
+def counts_rows(column: Floats | Categories) -> bool:
+    """Whether a column holds whole numbers that only rise, or only fall, from row to row."""
+    if isinstance(column, Categories) or len(column) < 10 or (column[:100] % 1 > 0).any():
+        return False
+    # The first rows settle it for most columns.
+    steps = (np.diff(part[~np.isnan(part)]) for part in (column[:100], column))
+    return all(len(each) > 5 and ((each > 0).all() or (each < 0).all()) for each in steps)
 
 
 def take_rows(columns: Columns, rows: Ints | NDArray[np.bool_]) -> Columns:

@@ -68,6 +68,11 @@ class Lookup(Variable):
         return f"{Variable(self.name)}{{{', '.join(pairs)}}}"
 
 
+@attrs.frozen
+class Unheld(Filled):
+    """A column as it is, beside a formula in which it is held."""
+
+
 def spelled_out(formula: Formula) -> Formula:
     """The formula with each lookup as a weighted sum of tests, which is how it is computed."""
 

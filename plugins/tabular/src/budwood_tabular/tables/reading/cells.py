@@ -55,7 +55,8 @@ def typed_columns(
         return is_declared if wanted[name] is None else bool(wanted[name])
 
     # A point is plainly a decimal point unless this file, or the model's range, may say otherwise.
-    is_point_plain = mark == "point" or (mark is None and (not expected or grid.separator == ","))
+    is_usual = grid.separator == "," or not (expected or grid.separator in (";", "\t"))
+    is_point_plain = mark == "point" or (mark is None and is_usual)
     numeric = {name: position for name, position in positions.items() if not is_text(name)}
     plain = _plain_numbers(grid, numeric, is_point_plain, mark == "comma")
     others = {name: position for name, position in positions.items() if name not in plain}
@@ -84,7 +85,9 @@ class _Column(NamedTuple):
         cells = cells.str.replace(TYPED_POINT, ".", literal=True)
         labels = cells.drop_nulls().unique().sort()
         codes = cells.cast(pl.Enum(labels)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        return Categories(tuple(labels.str.normalize("NFC")), codes).merged(label_key)
+        as_written = Categories(tuple(labels.str.normalize("NFC")), codes)
+        self.grid.notes.extend([] if self.expected else as_written.notes_on_case(self.name))
+        return as_written.merged(label_key)
 
     def typed(
         self, decimal: str | None, mark: str | None, must_be_numbers: bool
@@ -99,6 +102,12 @@ class _Column(NamedTuple):
             numbers = numbers.fill_null(truths)
         elif numbers.filter(~is_bound).drop_nulls().n_unique() < _FEW_WORDS:
             numbers = numbers.set(is_bound, None)  # Then they are brackets, such as <30 and >=30.
+        if numbers.n_unique() > _MANY_NUMBERS and not self.expected:
+            # For a limit that is only named, as in <LOD, the nearest measurement stands in.
+            for sign, end in (("<≤", numbers.min()), (">≥", numbers.max())):
+                is_named = numbers.is_null() & cells.str.contains(f"^[{sign}]").fill_null(False)
+                numbers = numbers.set(is_named, end)
+        self._check_per_cents(numbers)
         is_word, is_bound = (
             numbers.is_null() & cells.is_not_null(),
             is_bound & numbers.is_not_null(),
@@ -115,6 +124,12 @@ class _Column(NamedTuple):
                     count >= len(words)
                 )
                 return self.categories()
+            names = [name.lower() for name in self.grid.names if name != self.name]
+            if (is_name := is_word & cells.str.to_lowercase().is_in(names)).any():
+                raise BudwoodError(
+                    f"The column {self.name!r} holds another's name, {self._first(is_name)}. "
+                    "If files were joined there, put their columns in the same order."
+                )
             notes.append(f"{self.name!r} has {found}. They count as empty.")
         if is_bound.any():
             notes.append(
@@ -122,6 +137,16 @@ class _Column(NamedTuple):
                 f"{self._first(is_bound)}. Each counts as its bound."
             )
         return _finite(numbers.to_numpy(), self.name)
+
+    def _check_per_cents(self, numbers: pl.Series) -> None:
+        has_sign = self.cells.str.ends_with("%").fill_null(False) & numbers.is_not_null()
+        if has_sign.any() and (not self.expected or self.expected.layout.per_cent_is_hundredth):
+            largest = max(1.0, 3 * float(np.abs(numbers.filter(has_sign).to_numpy()).max()))
+            if (lacks_sign := (~has_sign & (numbers.abs() > largest)).fill_null(False)).any():
+                raise BudwoodError(
+                    f"The column {self.name!r} holds per cents, but some cells lack the sign, "
+                    f"{self._first(lacks_sign)}. Write them all alike."
+                )
 
     def _numbers(self, cells: pl.Series, decimal: str | None, mark: str | None) -> pl.Series:
         readings = Readings.of(
@@ -150,7 +175,11 @@ class _Column(NamedTuple):
                 self.grid.notes.append(f"{read}, by the model's range. --decimal overrides this.")
                 return fitting[0]
         usual = (self.expected and self.expected.layout.decimal) or "point"
-        if shown == usual or (self.grid.separator == "," and usual == "point"):
+        # 394 beside 1.577 suggests thousands.
+        suggests_thousands = shown == "point" and self.cells.str.contains(r"^-?\d{3}$").any()
+        if (shown == usual and not suggests_thousands) or (
+            self.grid.separator == "," and usual == "point"
+        ):
             return usual
         raise BudwoodError(
             f"In the column {self.name!r}, {doubtful[0]!r} could have a decimal {shown} or "

@@ -93,21 +93,30 @@ def _rows(lines: Iterable[str], separator: str, quote: str, source: str) -> Iter
             taken.append(text)
             yield text.replace(quote, "") if is_open else text
 
-    def are_whole_rows(texts: list[str], width: int) -> bool:
-        """If the lines of one record are, then it has no cell with line breaks, but a stray
-        quote."""
-        first, *rest = (len(next(parse([t.replace(quote, "")]), ())) for t in texts if t.strip())
-        return 0 < width <= first and sum(cells >= width for cells in rest) > len(rest) / 2
+    def swallows_rows(record: list[str], before: list[str]) -> bool:
+        """Whether a record's further lines are like rows, and so no cell's line breaks."""
+        texts = (text.replace(quote, "") for text in taken[:_SAMPLE_LINES] if text.strip())
+        first, *rest = (next(parse([text]), []) for text in texts)
+        usual = first if len(first) >= len(before) else before
+        numeric = [place for place, cell in enumerate(usual) if looks_numeric(cell)]
+        if (usual is before and len(record) == len(before)) or not (before or numeric):
+            return False
+        alike = (
+            len(cells) >= (len(before) or len(usual))
+            and 2 * sum(looks_numeric(cells[p]) for p in numeric if p < len(cells)) >= len(numeric)
+            for cells in rest
+        )
+        return sum(alike) > len(rest) / 2
 
-    line, width = 1, 0
+    line, before = 1, list[str]()
     for cells in parse(remembered()):
-        if len(taken) > 1 and source and are_whole_rows(taken[:_SAMPLE_LINES], width):
+        if len(taken) > 1 and source and swallows_rows(cells, before):
             raise BudwoodError(
                 f"Line {line:,} of {source} opens a quote that it does not close, which would "
                 f"swallow the {len(taken) - 1:,} line(s) after it. Close it, or remove it."
             )
         yield Row(line, cells)
-        line, width = line + len(taken), len(cells) or width
+        line, before = line + len(taken), cells or before
         taken.clear()
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice, takewhile
+from itertools import compress, islice, takewhile
 from typing import NamedTuple
 
 from budwood import BudwoodError
@@ -21,6 +21,7 @@ from budwood_tabular.tables.reading.rows import (
 ROWS_TO_JUDGE_BY = 200
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])", re.IGNORECASE)
+_REMARK_OR_NUMBER = re.compile(r"#+[-+.\s\d]")
 
 
 class Top(NamedTuple):
@@ -50,8 +51,10 @@ class Top(NamedTuple):
         if not first.startswith("#") or _SPREADSHEET_ERROR.fullmatch(first):
             return False
         is_shaped = len(row.cells) == self.width and (len(row.filled) > 1 or first[1:2].strip())
-        pairs = zip(row.cells, self.is_numeric, strict=False)
-        return not is_shaped or any(is_numeric and _is_word(cell) for cell, is_numeric in pairs)
+        cells = list(compress(row.cells, self.is_numeric))
+        if not is_shaped or (self.is_numeric[:1] == [True] and _REMARK_OR_NUMBER.match(first)):
+            return True
+        return any(map(_is_word, cells)) and not any(map(looks_numeric, cells))
 
 
 def find_top(

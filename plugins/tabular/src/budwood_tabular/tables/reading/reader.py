@@ -55,7 +55,9 @@ def read_examples(table: TableOptions) -> Examples:
         if name in columns and name not in keep | text:
             unnamed = name == f"x{position + 1}" and position == 0
             reason = roles.reason_to_leave_out(name, columns[name], unnamed)
-            if len(columns) > 1 and roles.numbers_sorted_rows(columns[name], values, bool(classes)):
+            if len(columns) > 1 and roles.numbers_sorted_rows(
+                name, columns[name], values, bool(classes)
+            ):
                 reason = reason or "only numbers the rows, which are sorted by the target"
             if reason:
                 notes[:] = [note for note in notes if not note.startswith(f"{name!r} is read")]

@@ -8,7 +8,7 @@ import numpy as np
 
 from budwood import Floats
 from budwood_engine import spread
-from budwood_tabular.tables.examples import Categories, Examples
+from budwood_tabular.tables.examples import Categories, Examples, counts_rows
 
 _DATE = re.compile(
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
@@ -21,6 +21,11 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _WORDS_FOR_CLASSES = frozenset(
     ("category", "class", "cluster", "code", "cultivar", "diagnosis", "digit", "group", "kind")
 ) | {"label", "method", "segment", "species", "status", "type", "variety"}
+_WORDS_FOR_TIME = frozenset(
+    f"{word}{plural}"
+    for word in ("t", "time", "second", "minute", "hour", "day", "week", "month", "year", "age")
+    for plural in ("", "s")
+)
 _COUNT = re.compile(r"(?i)count|size|number|(?:^|[\W_])(?:n|num)[\W_]")
 
 _FEW = 20
@@ -56,14 +61,22 @@ def reason_to_leave_out(name: str, column: Floats | Categories, is_first_and_unn
     return "looks like a row id" if is_distinct and is_serial else ""
 
 
-def numbers_sorted_rows(column: Floats | Categories, target: Floats, has_classes: bool) -> bool:
+def numbers_sorted_rows(
+    name: str, column: Floats | Categories, target: Floats, has_classes: bool
+) -> bool:
     """Whether a column only counts the rows of a table that was sorted by its target."""
-    if isinstance(column, Categories) or len(column) < 10 or (column[:100] % 1 != 0).any():
+    if isinstance(column, Categories) or len(column) < 10 or (column[:100] % 1 > 0).any():
         return False
-    order = column.argsort()
+    # A running total rises with time just as sorted values do with their rank.
+    if not has_classes and not _WORDS_FOR_TIME.isdisjoint(map(str.lower, _WORD.findall(name))):
+        return False
+    order = column.argsort()[: np.count_nonzero(~np.isnan(column))]
     steps, rises = np.diff(column[order]), np.diff(target[order])
-    is_even = (np.diff(order) == 1).all() and np.ptp(steps) == 0
-    if not ((steps >= 1).all() and (is_even or np.mean(steps == 1) > 0.7) and rises.any()):
+    if len(order) < 0.9 * len(column) or not ((steps >= 1).all() and rises.any()):
+        return False
+    # A filter leaves small gaps in a count.
+    is_regular = np.mean(steps == np.median(steps)) > 0.9 or np.median(steps) <= 2
+    if not (np.mean(steps == 1) > 0.7 or (is_regular and counts_rows(column))):
         return False
     if has_classes:
         return bool(np.count_nonzero(rises) < len(np.unique(target)))

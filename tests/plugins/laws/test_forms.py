@@ -7,6 +7,7 @@ from scipy.optimize import curve_fit
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, QuantileRegressor
 
 import nist
+from budwood import BudwoodError
 from budwood_tabular import FormulaClassifier, FormulaRegressor, load_model
 from support import shared
 
@@ -71,6 +72,18 @@ def test_the_model_is_saved_with_its_constants_and_never_held(kinetics, fit, bud
     (tmp_path / "new.csv").write_text("conc\n50\n-0.01\n")
     found = budwood("predict", tmp_path / "m.json", tmp_path / "new.csv").out.split()[1:]
     assert list(map(float, found)) == pytest.approx([vmax * c / (k + c) for c in (50, -0.01)], 1e-3)
+
+
+def test_the_left_side_names_the_target(kinetics, fit, tmp_path):
+    table = kinetics.assign(state=["on", "off"] * 7)
+    form = 'rate=(v + more * (state == "on")) * conc / (k + conc)'
+    assert fit(table, form, "--json", "--report", tmp_path / "r.html").json()["target"] == "rate"
+    assert "The curve" in (tmp_path / "r.html").read_text()
+
+
+def test_a_form_must_be_solved_for_the_target(kinetics):
+    with pytest.raises(BudwoodError, match="not for '1 / rate'"):
+        fitted("1 / rate = a + b * conc", kinetics[["conc"]], kinetics.rate)
 
 
 def test_a_row_with_an_empty_cell_is_left_out_not_filled(kinetics, fit):
@@ -208,6 +221,7 @@ def test_a_resumed_fit_is_an_unbroken_one(kinetics, fit, budwood, tmp_path):
         ("a * town", [], "'town' holds text"),
         ('a * (town == "Mainz")', [], "Mainz"),
         ("a * conc", ["--ignore", "conc"], "'conc', which was left out"),
+        ("log(rate) = a * conc", [], "is for 'log(rate)'"),
         ("2 * conc", [], "This one has 0"),
         ("a * (conc", [], "position 10"),
         ("a * log(conc)", ["--generations", 2], "a value on every row"),

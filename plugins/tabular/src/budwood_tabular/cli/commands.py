@@ -28,7 +28,7 @@ from budwood.cli import (
 from budwood_tabular import export as exports
 from budwood_tabular.cli.describing import describe_examples, describe_outcome
 from budwood_tabular.export.excel import first_cell
-from budwood_tabular.models.forms import form_layers, has_form, with_form
+from budwood_tabular.models.forms import form_layers, has_form, target_of, with_form
 from budwood_tabular.models.model import Model
 from budwood_tabular.models.model_file import load_model, save_model
 from budwood_tabular.models.starting import starting_from
@@ -85,6 +85,10 @@ def fit(
         [data, resume if checkpoint != resume and checkpoint else None],
     )
     earlier = Checkpoint.load(resume) if resume else None
+    if named := target_of(form):
+        given = reading.setdefault("target", named)
+        if given.casefold() != named.casefold() and not given.isdecimal():
+            raise BudwoodError(f"The form is for {named!r}, but --target is {given!r}.")
     under, over = form_layers(form, guess, bounds)
     recipe = Recipe(
         earlier.settings if earlier else {},

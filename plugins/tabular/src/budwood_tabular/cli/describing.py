@@ -73,10 +73,11 @@ def _estimate(value: Any, error: float | None) -> str:
 
 
 def describe_fitting(outcome: Mapping[str, Any]) -> str:
+    total = f"{outcome['rows']:,}"
     rows = f"{outcome['fitted_rows']:,} {'random ' * bool(outcome['test'])}rows of the"
-    rows = "all" if outcome["fitted_rows"] == outcome["rows"] else rows
+    rows = f"{rows} {total}" if outcome["fitted_rows"] < outcome["rows"] else f"all {total} rows"
     return (
-        f"This model has size {outcome['size']}, and was fitted on {rows} {outcome['rows']:,} "
+        f"This model has size {outcome['size']}, and was fitted on {rows} "
         f"in {outcome['seconds']:.1f} s with seed {outcome['seed']}."
     )
 

@@ -12,6 +12,7 @@ lazy from sklearn.calibration import calibration_curve
 from budwood import Floats, Ints, Loss, Result
 from budwood.cli import Page, Table
 from budwood_engine import likeliest, probabilities
+from budwood_tabular.cli.curve import curve_figure, has_curve
 from budwood_tabular.cli.describing import (
     describe_examples,
     describe_fitting,
@@ -61,12 +62,17 @@ def report_page(
     for line in examples.notes:
         page.warning(line)
 
-    page.heading("Size and search").image(
-        _size_and_progress(model, judged, result, bool(outcome["test"])),
-        "Left: the best formula of each size, with a line at the chosen one. Right: the search.",
-    )
-    page.details("Every formula", "\n\n".join(_front_entries(model)))
-    if model.columns_used:
+    if has_curve(model):
+        some = rows[:_MOST_POINTS]
+        figure = curve_figure(model, take_rows(examples.columns, some), examples.target[some])
+        page.heading("The curve").image(figure, f"The points are rows that the model {relation}.")
+    if not model.constants:  # A form has only one size.
+        page.heading("Size and search").image(
+            _size_and_progress(model, judged, result, bool(outcome["test"])),
+            "Left: the best of each size, with a line at the chosen one. Right: the search.",
+        )
+        page.details("Every formula", "\n\n".join(_front_entries(model)))
+    if model.columns_used and not has_curve(model):
         page.heading("Each column's effect").image(
             _effects(model, judged),
             "The mean prediction when one column is set to each value, strongest first. It "
@@ -76,8 +82,8 @@ def report_page(
         page.heading("Confusion and calibration").table(_confusion(model, judged))
         page.image(_calibration(model, judged), f"On {which}. Calibrated is along the diagonal.")
     else:
-        some = f" Of over {_MOST_POINTS:,} rows, the worst and a sample of the rest are drawn."
-        caption = f"On the rows that the model {relation}.{some * (len(every) > _MOST_POINTS)}"
+        sampled = f" Of over {_MOST_POINTS:,} rows, the worst and a sample of the rest are drawn."
+        caption = f"On the rows that the model {relation}.{sampled * (len(every) > _MOST_POINTS)}"
         page.heading("Residuals").image(_residuals(model, examples, every), caption)
     return page
 

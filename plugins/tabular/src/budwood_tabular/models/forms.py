@@ -1,5 +1,6 @@
 """A user's own form: the settings that fit it, and the rows that it can be fitted to."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,9 @@ from budwood import BudwoodError, Ints, Recipe
 from budwood_engine import parse_formula
 from budwood_tabular.models.starting import by_keys
 from budwood_tabular.tables.examples import Categories, Examples
+from budwood_tabular.tables.problem import Tabular
+
+_LEFT_SIDE = re.compile(r"([^=]+)=(?!=)")
 
 
 def form_layers(form: str | None, guess: Any, bounds: Any) -> tuple[Any, Any]:
@@ -33,9 +37,22 @@ def _as_text(given: Mapping[str, Any] | str | None) -> str:
     return given or ""
 
 
+def target_of(form: str | None) -> str | None:
+    """The name before the `=`, if the form starts so."""
+    match = _LEFT_SIDE.match(form or "")
+    return match and match[1].strip().strip("`")
+
+
 def with_form(text: str, recipe: Recipe) -> Recipe:
     """The recipe with this form, which may start with the target's name and `=`."""
-    return recipe.replace(representation={"form": by_keys(text, recipe)})
+    assert isinstance(recipe.problem, Tabular)
+    left_side, target = target_of(text), recipe.problem.examples.layout.target
+    if left_side and not (left_side.isidentifier() or left_side.casefold() == target.casefold()):
+        raise BudwoodError(f"A form must be solved for the target, not for {left_side!r}.")
+    right_side = _LEFT_SIDE.sub("", text, count=1) if left_side else text
+    return recipe.replace(
+        representation={"form": by_keys(" ".join(right_side.splitlines()), recipe)}
+    )
 
 
 def has_form(recipe: Recipe) -> bool:

@@ -34,7 +34,7 @@ def synthetic(rows, columns, texts=0, classes=2):
     coded = (
         pl.Series(f"c{i}", rng.integers(200, size=rows)).cast(pl.String) + "k" for i in range(texts)
     )
-    return frame.with_columns(*coded, target=labels)
+    return frame.with_columns(*coded, label=labels)
 
 
 def budwood(*arguments):

@@ -188,7 +188,7 @@ def test_other_losses_agree_with_scikit_learn(rng):
         ),
         (
             fitted("a + b * x", X, is_high, FormulaClassifier),
-            LogisticRegression(C=np.inf, tol=1e-10).fit(X, is_high),
+            LogisticRegression(alpha=0, tol=1e-10).fit(X, is_high),
         ),
     ):
         expected = np.append(peer.intercept_, peer.coef_)

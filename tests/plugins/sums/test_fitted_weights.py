@@ -32,7 +32,7 @@ def fitted(texts, target, classes=0, weights=None, max_size=60, **parameters):
     space = Sums(max_size).bind(PRIMITIVES, cases)
     evaluator = Evaluator(space, FittedWeights(**parameters).bind(space, cases, 1), cases)
     population = evaluator.score(space.parse(texts), Step(0))
-    finalists, chosen, _ = evaluator.scorer.finalists(Archive(population, population.losses, 0))
+    finalists, chosen, *_ = evaluator.scorer.finalists(Archive(population, population.losses, 0))
     return evaluator, population, finalists[chosen]
 
 

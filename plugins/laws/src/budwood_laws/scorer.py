@@ -43,7 +43,7 @@ class FormScorer(FormulaScorer):
 
     def score(self, programs: Programs, step: Step) -> Scores:
         values, losses = self._searched.fit(self._space.values(programs), self._steps)
-        price = _PRICE_OF_AN_ALIAS * (np.abs(losses) + 1e-9 * self._objective.unit)
+        price = _PRICE_OF_AN_ALIAS * (np.abs(np.nan_to_num(losses)) + 1e-9 * self._objective.unit)
         return Scores(losses + price * self._roughness(values), programs=Programs.of(values))
 
     def test(self, programs: Programs, coefficients: Floats, step: Step) -> Floats:

@@ -184,7 +184,7 @@ def _calibration(model: Model, judged: _Rows) -> bytes:
     chances, bins = probabilities(judged.scores(model)), min(10, 2 + len(judged.target) // 40)
     for index in range(len(model.classes) == 2, len(model.classes)):
         seen, said = calibration_curve(
-            judged.target == index, chances[index], pos_label=True, n_bins=bins
+            judged.target == index, chances[index], pos_label=True, n_bins=bins, strategy="uniform"
         )
         axes.plot(said, seen, ".-")
     if len(model.classes) > 2:

@@ -156,7 +156,7 @@ def _partial_dependence(model: Model, judged: _Rows, name: str) -> tuple[Any, Fl
     column, some = judged.columns[name], np.arange(min(len(judged.target), _ROWS_FOR_EFFECTS))
     setting: Floats | Categories
     if isinstance(column, Categories):
-        counts = np.bincount(column.codes + 1, minlength=len(column.labels) + 1)[1:]
+        counts = column.counts()
         codes = np.argsort(-counts, kind="stable")[:_MOST_LABELS].astype(np.int32)
         values: Any = [column.labels[code] for code in codes]
         setting = Categories(column.labels, codes.repeat(len(some)))

@@ -39,8 +39,6 @@ from budwood_tabular.tables.inputs import spelled_out
 from budwood_tabular.tables.labels import checksum
 from budwood_tabular.tables.problem import Tabular
 
-_Formulas = tuple[Formula, ...]
-
 _SHIFT_WORTH_KEEPING = 100
 """A shift of this many scales stays in its brackets: multiplied out, it would need many digits."""
 

@@ -33,12 +33,15 @@ class Hold(NamedTuple):
     before_slopes: Range = UNLIMITED
     """The limits of the result to which those are added."""
 
+    def range_of(self, variable: Variable, ranges: Mapping[str, Range]) -> Range:
+        is_held = variable.name in self.columns and not isinstance(variable, Unheld)
+        return ranges[variable.name] if is_held else UNLIMITED
+
     def applied(self, formula: Formula, ranges: Mapping[str, Range]) -> Formula:
         """The formula with the holds on its columns written out."""
 
         def held(variable: Variable) -> Formula:
-            is_held = variable.name in self.columns and not isinstance(variable, Unheld)
-            return clamped(Formula.of(variable), ranges[variable.name] if is_held else UNLIMITED)
+            return clamped(Formula.of(variable), self.range_of(variable, ranges))
 
         return formula.substitute(held) if self.columns else formula
 

@@ -13,7 +13,7 @@ from budwood import BudwoodError, Floats, Function
 from budwood_engine import Formula, Operator, Variable, is_built_in
 from budwood_tabular.models.holding import UNLIMITED, Hold, Range, clamped
 from budwood_tabular.tables.examples import Categories, Columns, Label, Layout, Task
-from budwood_tabular.tables.inputs import Filled, Is, Unheld, spelled_out, values_of
+from budwood_tabular.tables.inputs import Filled, Is, spelled_out, values_of
 from budwood_tabular.tables.labels import checksum, label_key, respellings
 lazy from budwood_engine import bounds_of, definition_of, evaluate
 
@@ -119,8 +119,7 @@ class Model:
         return variable.fill if isinstance(variable, Filled) else self.fills[variable.name]
 
     def range_held(self, variable: Variable) -> Range:
-        is_held = variable.name in self.hold.columns and not isinstance(variable, Unheld)
-        return self.ranges[variable.name] if is_held else UNLIMITED
+        return self.hold.range_of(variable, self.ranges)
 
     def spellings(self, variable: Is) -> list[str]:
         """The keys that count as a label: its own, and any respelling that is no other label's."""

@@ -117,7 +117,7 @@ def _lookups(examples: Examples, inputs: tuple[Input, ...], training: Ints) -> I
 
 
 def _labels(column: Categories, weights: Floats | None, every: bool) -> Iterator[str]:
-    counts = np.bincount(column.codes + 1, weights, minlength=len(column.labels) + 1)[1:]
+    counts = column.counts(weights)
     seen = sorted((-n, label) for n, label in zip(counts, column.labels, strict=True) if n)
     # Where two labels cover every row, a test for the rarer says it all.
     is_exhaustive = not every and len(seen) <= 2 and column.codes.min() >= 0

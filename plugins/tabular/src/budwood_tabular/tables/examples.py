@@ -30,13 +30,17 @@ class Categories:
     def __getitem__(self, rows: Any) -> Self:
         return type(self)(self.labels, self.codes[rows])
 
+    def counts(self, weights: Floats | None = None) -> NDArray[Any]:
+        """The cells, or their total weight, that have each label."""
+        return np.bincount(self.codes + 1, weights, minlength=len(self.labels) + 1)[1:]
+
     def among(self, keys: Collection[str]) -> NDArray[np.bool_]:
         """Whether each cell has a label with one of these keys."""
         return np.array([*(key in keys for key in self.keys), False])[self.codes]
 
     def merged(self, key: Callable[[str], str]) -> Self:
         """With the labels of one key as one, in its commonest spelling, sorted by key."""
-        counts = np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
+        counts = self.counts()
         keys = list(map(key, self.labels))
         spelling = {keys[i]: plainly_spaced(self.labels[i]) for i in counts.argsort(kind="stable")}
         places = {each: place for place, each in enumerate(sorted(spelling.keys() - {""}))}
@@ -45,7 +49,7 @@ class Categories:
 
     def notes_on_case(self, name: str) -> list[str]:
         """If two common labels differ only in case, as genotypes do, a note that they are one."""
-        counts = np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
+        counts = self.counts()
         seen: dict[str, str] = {}
         for label in (self.labels[i] for i in np.flatnonzero(counts >= max(5, len(self) / 50))):
             if (

@@ -11,9 +11,7 @@ from sklearn.utils import check_array
 
 from budwood import Floats
 from budwood_tabular.tables.examples import Categories
-from budwood_tabular.tables.labels import MISSING, label_key
-
-_MANY_NUMBERS, _FEW_WORDS = 20, 3
+from budwood_tabular.tables.labels import FEW_WORDS, MANY_NUMBERS, MISSING, label_key
 
 
 def as_table(X: Any, estimator: Any) -> Any:
@@ -82,7 +80,7 @@ def _as_numbers(column: Categories, name: str, are_expected: bool) -> Floats | N
     words, known = keys.filter(numbers.is_null() & ~is_empty), numbers.drop_nans().drop_nulls()
     # Whole numbers are text on purpose, unless a mark for an empty cell is all that made them so.
     are_codes = (known % 1 == 0).all() and (len(words) or not keys.filter(is_empty).ne("").any())
-    if not are_expected and (len(known) <= _MANY_NUMBERS or are_codes or len(words) > _FEW_WORDS):
+    if not are_expected and (len(known) <= MANY_NUMBERS or are_codes or len(words) > FEW_WORDS):
         return None
     if len(words):
         raise ValueError(

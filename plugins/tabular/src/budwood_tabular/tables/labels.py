@@ -6,6 +6,9 @@ import zlib
 MISSING = ("", "?", "na", "n/a", "nan", "none", "null", "#n/a", "<na>")
 """Cells that count as empty among numbers, in any case."""
 
+MANY_NUMBERS, FEW_WORDS = 20, 3
+"""So few different words among so many different numbers do not make a column text."""
+
 HARD_SPACES = "\u00a0\u202f"
 _AS_PLAIN_SPACES = str.maketrans(HARD_SPACES, " " * len(HARD_SPACES))
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from budwood import BudwoodError, Floats, listing
 from budwood_tabular.tables.examples import Categories
-from budwood_tabular.tables.labels import MISSING, label_key
+from budwood_tabular.tables.labels import FEW_WORDS, MANY_NUMBERS, MISSING, label_key
 from budwood_tabular.tables.reading.grid import Grid
 from budwood_tabular.tables.reading.numbers import Readings
 from budwood_tabular.tables.reading.rows import (
@@ -18,7 +18,6 @@ from budwood_tabular.tables.reading.rows import (
 )
 
 _STRAY_SHARE = 0.05
-_MANY_NUMBERS, _FEW_WORDS = 20, 3
 
 _BOUND = r"^(?:[<>]=?|[≤≥])\s*"
 _MISSING_AMONG_WORDS = [cell for cell in MISSING if cell not in ALSO_WORDS]
@@ -100,9 +99,9 @@ class _Column(NamedTuple):
                 {"true": 1.0, "false": 0.0}, default=None
             )
             numbers = numbers.fill_null(truths)
-        elif numbers.filter(~is_bound).drop_nulls().n_unique() < _FEW_WORDS:
+        elif numbers.filter(~is_bound).drop_nulls().n_unique() < FEW_WORDS:
             numbers = numbers.set(is_bound, None)  # Then they are brackets, such as <30 and >=30.
-        if numbers.n_unique() > _MANY_NUMBERS and not self.expected:
+        if numbers.n_unique() > MANY_NUMBERS and not self.expected:
             # For a limit that is only named, as in <LOD, the nearest measurement stands in.
             for sign, end in (("<≤", numbers.min()), (">≥", numbers.max())):
                 is_named = numbers.is_null() & cells.str.contains(f"^[{sign}]").fill_null(False)
@@ -114,7 +113,7 @@ class _Column(NamedTuple):
         )
         words, count = cells.filter(is_word), len(numbers) - numbers.null_count()
         is_stray = len(words) <= max(1, _STRAY_SHARE * (count + len(words))) and count > len(words)
-        is_code_for_empty = numbers.n_unique() > _MANY_NUMBERS and words.n_unique() <= _FEW_WORDS
+        is_code_for_empty = numbers.n_unique() > MANY_NUMBERS and words.n_unique() <= FEW_WORDS
         if len(words):
             found = f"{len(words):,} cell(s) that are not numbers, {self._first(is_word)}"
             if must_be_numbers and not (is_stray or is_code_for_empty):
